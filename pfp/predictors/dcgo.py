@@ -13,6 +13,7 @@ from pfp.features.domains import Architecture, domain_matrix, vocabulary
 from pfp.predictors.base import Batch, Predictor, Scored, sample
 
 FDR = 0.001
+LEAST_SHARE = 0.02
 
 
 class Tests(NamedTuple):
@@ -20,6 +21,7 @@ class Tests(NamedTuple):
 
     features: np.ndarray
     terms: np.ndarray
+    holders: np.ndarray
     p_values: np.ndarray
     h_scores: np.ndarray
 
@@ -74,11 +76,15 @@ def associate(features: sparse.csr_array, labels: sparse.csr_array, ontology: On
         holders,
     )
     p_values = np.maximum(_upper_tail(*overall), _upper_tail(*relative))
-    return Tests(feature, term, p_values, np.minimum(_z(*overall), _z(*relative)))
+    return Tests(feature, term, both, p_values, np.minimum(_z(*overall), _z(*relative)))
 
 
 class DcGo(Predictor):
-    """A protein's score is the sum of its features' h-scores, over the highest such sum below the root."""
+    """A protein's score is the sum of its features' h-scores, over the highest such sum below the root.
+
+    No test passes for a rare domain, or for a term that most proteins have. So the stack also gets `domain_share`:
+    the share of a feature's holders that have the term, averaged over the protein's features.
+    """
 
     needs = "architectures"
 
@@ -94,33 +100,47 @@ class DcGo(Predictor):
         assert known is not None
         self._features = self.state.notes["features"] = vocabulary(known[row] for row in rows)
         held = domain_matrix(known, self._features)
-        scores = sparse.csr_array((len(self._features), len(ontology)))
+        scores = shares = sparse.csr_array((len(self._features), len(ontology)))
+        holders = np.zeros((len(ontology.aspects), len(self._features)), dtype=np.float32)
         for aspect in self.reference.aspects:
             members = rows[aspect.annotated[rows] & (np.diff(held.indptr)[rows] > 0)]
             tests = associate(held[members], aspect.labels[members], ontology)
             kept = false_discovery_control(tests.p_values) < FDR
             scores += sparse.csr_array((tests.h_scores[kept], (tests.features[kept], tests.terms[kept])), scores.shape)
+            holders[aspect.index] = held[members].sum(axis=0)
+            share = tests.holders / holders[aspect.index, tests.features]
+            kept = share >= LEAST_SHARE
+            shares += sparse.csr_array((share[kept], (tests.features[kept], tests.terms[kept])), shares.shape)
         inherited = ontology.propagate(scores) @ sparse.diags_array(~ontology.is_root, dtype=np.float64)
         self.state.put_sparse("h", inherited.sorted_indices().astype(np.float32))
+        self.state.put_sparse("shares", shares.sorted_indices().astype(np.float32))
+        self.state.arrays["holders"] = holders
 
     def _held(self, batch: Batch) -> sparse.csr_array:
         assert batch.architectures is not None
         return domain_matrix(batch.architectures, self._features)
 
     def score(self, batch: Batch) -> Scored:
-        scored, ontology = Scored(len(batch), self.reference), self.reference.ontology
-        sums = (self._held(batch) @ self.state.sparse("h")).tocoo()
+        scored, ontology, held = Scored(len(batch), self.reference), self.reference.ontology, self._held(batch)
+        sums = (held @ self.state.sparse("h")).tocoo()
         highest = np.zeros((len(ontology.aspects), len(batch)), dtype=np.float32)
         np.maximum.at(highest, places := (ontology.aspect[sums.col], sums.row), sums.data)
         scored.add(self.name, sparse.csr_array((sums.data / highest[places], sums.coords), sums.shape))
         scored.contexts["domain_strength"] = np.log1p(highest)
+
+        holders, shares = self.state.arrays["holders"], (held @ self.state.sparse("shares")).tocoo()
+        known = (holders > 0) @ held.T
+        shares.data /= known[ontology.aspect[shares.col], shares.row]
+        scored.add("domain_share", shares.tocsr())
+        scored.contexts["domain_holders"] = np.log1p(holders) @ held.T / np.maximum(known, 1)
         return scored
 
     def reasons(self, batch: Batch, rows: np.ndarray, terms: np.ndarray) -> list[str | None]:
-        """For each protein and term, the feature with the highest h-score."""
+        """For each protein and term, the feature with the highest h-score, or failing that the highest share."""
         pairs = self._held(batch)[rows].tocoo()
-        strengths = sample(self.state.sparse("h"), pairs.col, terms[pairs.row])
+        h, shares = (sample(self.state.sparse(name), pairs.col, terms[pairs.row]) for name in ("h", "shares"))
         best = np.full(len(rows), -1)
-        order = np.argsort(strengths, kind="stable")[np.count_nonzero(strengths == 0) :]
+        order = np.lexsort((shares, h))[np.count_nonzero(h + shares == 0) :]
         best[pairs.row[order]] = pairs.col[order]
-        return ["+".join(self._features[feature]) if feature >= 0 else None for feature in best.tolist()]
+        names = ["+".join(feature) for feature in self._features]
+        return [names[feature] if feature >= 0 else None for feature in best.tolist()]
