@@ -144,10 +144,10 @@ def speed(folder: Path) -> None:
     }
     pl.DataFrame(rows).write_csv(folder / "rows.tsv", separator="\t")
     copy = (
-        "import sys, pathlib; from pfp.formats import predictions, table; from pfp.store.atomic import writing\n"
+        "import sys, pathlib; from pfp.formats import predictions, tsv; from pfp.store.atomic import writing\n"
         "with writing(pathlib.Path(sys.argv[2])) as file:\n"
         " for rows in predictions.read_predictions(pathlib.Path(sys.argv[1])):\n"
-        "  file.write(table.as_tsv(rows.drop('line'), False, None))"
+        "  file.write(tsv.as_tsv(rows.drop('line'), False, None))"
     )
     filtering = (
         "task=filter",

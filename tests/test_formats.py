@@ -16,8 +16,8 @@ from pfp.formats.domains import read_domains
 from pfp.formats.hits import read_hits
 from pfp.formats.pairs import read_labels
 from pfp.formats.predictions import read_predictions
-from pfp.formats.table import as_tsv
 from pfp.formats.text import find_files
+from pfp.formats.tsv import as_tsv
 from pfp.formats.vectors import read_vectors
 
 FASTA = ">sp|P1|ONE_ECOLI First OS=Escherichia coli OX=562 GN=a\nMKVLEF\nQQ\n>2 second\nMPEPTIDE\n"

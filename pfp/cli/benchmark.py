@@ -10,7 +10,7 @@ from pfp.cli.compose import Command
 from pfp.cli.output import claim
 from pfp.cli.terminal import show_table
 from pfp.errors import SettingsError, require_choice
-from pfp.formats.table import write_table
+from pfp.formats.tsv import write_table
 from pfp.store.cache import Cache
 from pfp.workflows.benchmark import KINDS, build_sets, read_release, split_at
 from pfp.workflows.inputs import Inputs

@@ -9,8 +9,8 @@ import polars as pl
 from pfp.cli.compose import Command
 from pfp.cli.output import REPORT_FILES, claim
 from pfp.cli.terminal import show_table
-from pfp.formats.table import write_table
 from pfp.formats.term_list import term_file
+from pfp.formats.tsv import write_table
 from pfp.report.evaluation import evaluation_page
 from pfp.store.cache import Cache
 from pfp.workflows.evaluation import evaluate, method_files

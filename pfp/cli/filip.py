@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import logging
 
-import polars as pl
-
 from pfp.cli import evaluate, filter, predict, train
 from pfp.cli.compose import Command, as_list
 from pfp.cli.output import claim
 from pfp.data.proteins import load_proteins
-from pfp.data.targets import Targets
-from pfp.formats.predictions import read_predictions
-from pfp.formats.submissions import FILES, Entry, submission
+from pfp.formats.submissions import FILES
 from pfp.store.cache import Cache
+from pfp.workflows.filip.entry import write_entry
 from pfp.workflows.inputs import Inputs
 from pfp.workflows.settings import Tissues, required
 
@@ -25,7 +22,7 @@ def run(command: Command) -> None:
     queries = required(
         keys["query"]["sequences"] or keys["cafa"]["targets"], "query.sequences", "the proteins to annotate"
     )
-    paths = inputs.sequences(queries)
+    proteins, targets = load_proteins(inputs.sequences(queries)), inputs.targets(keys["cafa"]["targets"])
     # Read once beforehand, so that a fault in these files does not wait for the training.
     inputs.expression(command.section("filip", Tissues), inputs.ontology(keys["data"]["ontology"]))
     out, predictors = claim(command, inputs, [FILES["cafa3"]]), as_list(keys["predictors"])
@@ -41,19 +38,5 @@ def run(command: Command) -> None:
     if keys["truth"]:
         evaluate.run(command.for_task("evaluate", out=str(out / "evaluate"), predictions=[str(plain), str(filtered)]))
 
-    proteins = load_proteins(paths).with_columns(
-        target="id", taxon=pl.coalesce("taxon", _taxon_id(keys["query"]["taxon"]))
-    )
-    if keys["cafa"]["targets"]:
-        proteins = Targets(inputs.sequences(keys["cafa"]["targets"])).of(proteins)
-    for number, path in enumerate((plain, filtered), start=1):
-        rows = pl.concat(read_predictions(path)).join(
-            proteins["id", "target", "taxon"], left_on="protein", right_on="id", maintain_order="left"
-        )
-        with submission(out, "cafa3", Entry(keys["cafa"]["team"], number)) as writer:
-            writer.write(rows.with_columns(protein="target"))
-        log.info(f"Wrote {', '.join(writer.files) or 'no file, as no query is a target,'} in {out}")
-
-
-def _taxon_id(taxon: object) -> pl.Expr:
-    return pl.lit(str(taxon)).cast(pl.Int64, strict=False)
+    files = write_entry((plain, filtered), proteins, keys["query"]["taxon"], targets, keys["cafa"]["team"], out)
+    log.info(f"Wrote {', '.join(files) or 'no file, as no query is a target,'} in {out}")

@@ -6,7 +6,6 @@ import logging
 
 from pfp.cli.compose import Command
 from pfp.cli.output import REPORT_FILES, claim
-from pfp.data.targets import Targets
 from pfp.errors import require_choice
 from pfp.formats.annotations import read_annotations
 from pfp.formats.submissions import FILES, Entry
@@ -29,7 +28,7 @@ def run(command: Command) -> None:
     require_choice("format", keys["format"], ("tsv", "kaggle", "cafa3"))
     paths = inputs.files(required(keys["predictions"], "predictions", "the file to filter"))
     ontology, rules, benchmark = inputs.ontology(keys["data"]["ontology"]), Rules(seed=keys["seed"]), None
-    targets = Targets(inputs.sequences(keys["cafa"]["targets"])) if keys["cafa"]["targets"] else None
+    targets = inputs.targets(keys["cafa"]["targets"])
     sieve = Sieve(inputs.expression(tissues, ontology), ontology, targets)
     if keys["truth"]:
         truth, known = (

@@ -21,6 +21,11 @@ def load_proteins(paths: Sequence[Path]) -> pl.DataFrame:
     return rows.drop("file", "line").sort("id")
 
 
+def other_ids(path: Path, proteins: pl.DataFrame) -> InputError:
+    """A file that says nothing about any of many proteins must be using other ids."""
+    return InputError.at(path, f"it names none of the proteins, such as {proteins['id'][0]}; use the same ids")
+
+
 def bare_id(ids: pl.Expr) -> pl.Expr:
     """Without case, database prefix or version."""
     accession = ids.str.to_uppercase().str.replace(

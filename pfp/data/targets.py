@@ -21,7 +21,7 @@ class Targets:
         self.table = rows.rename({"id": "target", "second_word": "alias"}).with_columns(
             taxon=pl.coalesce(taxon_of_target(pl.col("target")), "taxon")
         )
-        self._matcher = IdMatcher(self.table.select(id="target", word="target", entry_name="alias"))
+        self._matcher = IdMatcher(self.table.select(id="target", entry_name="alias"))
 
     def of(self, proteins: pl.DataFrame) -> pl.DataFrame:
         """Columns id, target, alias and taxon, for those of `proteins` that are a target by id or by entry name."""

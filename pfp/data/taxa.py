@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import polars as pl
-
-from pfp.formats.table import Table, refuse
+from pfp.formats.taxa import read_taxa
 
 # Each domain's own NCBI id.
 DOMAINS = {"bacteria": 2, "archaea": 2157, "eukaryota": 2759}
@@ -22,25 +20,11 @@ _COMMON = {
         *(36329, 39947, 44689, 237561, 284812, 559292),
     ),
 }
-_NAMES = {"taxon": ("taxon", "taxid", "taxonid"), "domain": ("domain", "superkingdom", "kingdom")}
 
 
 def taxon_domains(table: Path | None) -> dict[int, int]:
     """Each known taxon's place in `DOMAINS`. Taxa outside the three, such as viruses, have none."""
-    known = {taxon: place for place, name in enumerate(DOMAINS) for taxon in (DOMAINS[name], *_COMMON[name])}
-    if table is None:
-        return known
-    file = Table(
-        table,
-        lambda cells: len(cells) > 1 and any(cell.isdigit() for cell in cells),
-        _NAMES,
-        "a taxon id and its domain",
-    )
-    taxon, domain = (
-        file.pick("taxon", file.matching(r"^\d+$")),
-        file.pick("domain", file.matching(f"(?i)^({'|'.join(DOMAINS)})$")),
-    )
-    rows = file.read(taxon=taxon, domain=domain).with_columns(number=pl.col("taxon").cast(pl.Int64, strict=False))
-    refuse(table, rows, pl.col("number").is_null(), "{taxon} is not an NCBI taxon id; mend the row")
-    places = pl.col("domain").str.to_lowercase().replace_strict(list(DOMAINS), range(len(DOMAINS)), default=None)
-    return known | dict(rows.select("number", places).drop_nulls().iter_rows())
+    places = {name: place for place, name in enumerate(DOMAINS)}
+    known = {taxon: name for name in DOMAINS for taxon in (DOMAINS[name], *_COMMON[name])}
+    given = read_taxa(table, DOMAINS) if table else {}
+    return {taxon: places[name] for taxon, name in (*known.items(), *given.items()) if name in places}

@@ -11,7 +11,7 @@ from pfp.data.dataset import load_dataset
 from pfp.data.ontology import Ontology
 from pfp.formats.annotations import read_annotations
 from pfp.formats.fasta import as_fasta
-from pfp.formats.text import blocks
+from pfp.formats.text import read_text
 
 HERE = Path(__file__).parent
 TAXA = [83333, 83332, 208964, 93061, 85962, 71421]
@@ -36,7 +36,7 @@ def main(folder: Path, obo: Path) -> None:
     write("annotations.tsv.gz", rows.write_csv(separator="\t"))
 
     needed = {ontology.ids[index] for index in example.propagated.indices} | set(rows["term"])
-    header, *stanzas = "".join(text for _, text in blocks(obo)).strip().split("\n\n")
+    header, *stanzas = read_text(obo).strip().split("\n\n")
     kept = [header]
     for lines in (stanza.split("\n") for stanza in stanzas):
         if lines[1].removeprefix("id: ") in needed:

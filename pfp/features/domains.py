@@ -10,8 +10,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pfp.data.proteins import IdMatcher
-from pfp.errors import InputError
+from pfp.data.proteins import IdMatcher, other_ids
 from pfp.formats.domains import read_domains
 
 Architecture = tuple[str, ...]
@@ -24,14 +23,10 @@ def architectures(domains: pl.DataFrame, proteins: pl.DataFrame) -> list[Archite
     return [tuple(ordered.get(row, ())) for row in range(len(proteins))]
 
 
-def load_architectures(path: Path, proteins: pl.DataFrame) -> list[Architecture]:
-    domains = read_domains(path)
-    found = architectures(domains, proteins)
-    if not any(found):
-        example = (
-            f"such as {domains['protein'][0]} and {proteins['id'][0]}" if len(domains) else "as it lists no domain"
-        )
-        raise InputError.at(path, f"its ids and the proteins' do not match, {example}; use the same ids")
+def load_architectures(path: Path, proteins: pl.DataFrame, strict: bool = True) -> list[Architecture]:
+    """With `strict`, some protein must have a domain."""
+    if not any(found := architectures(read_domains(path), proteins)) and strict:
+        raise other_ids(path, proteins)
     return found
 
 

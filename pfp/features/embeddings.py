@@ -29,7 +29,7 @@ class VectorFile:
     def __init__(self, path: Path) -> None:
         ids, self.vectors = read_vectors(path)
         self.path = path
-        self.matcher = IdMatcher(pl.DataFrame({"id": ids}).with_columns(word="id"))
+        self.matcher = IdMatcher(pl.DataFrame({"id": ids}))
 
     def of(self, proteins: pl.DataFrame) -> np.ndarray:
         vectors = self.vectors[self.matcher.rows_of(proteins["id"], self.path, "embedding")].astype(np.float32)

@@ -17,13 +17,7 @@ def read_accretion(path: Path) -> pl.DataFrame:
         path, lambda cells: any(re.fullmatch(TERM_ID, cell) for cell in cells), NAMES, "a term and its weight"
     )
     term = table.pick("term", table.matching(TERM_ID))
-    column = table.pick("ia", [term + 1])
-    rows = table.read(term=term, ia=column, spill=column + 1)
-    if table.separator == "," and len(table.header) <= column + 1:
-        refuse(
-            path, rows, pl.col("spill").str.contains(r"^\d+$"), "the weight seems to have a decimal comma; use a point"
-        )
-    return checked(path, rows)
+    return checked(path, pl.concat(table.uncut_blocks("ia", term=term, ia=table.pick("ia", [term + 1]))))
 
 
 def checked(source: str | Path, rows: pl.DataFrame) -> pl.DataFrame:

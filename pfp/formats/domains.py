@@ -13,7 +13,7 @@ from pathlib import Path
 import polars as pl
 
 from pfp.formats.table import PROTEIN_NAMES, Table, is_number, numbers, refuse
-from pfp.formats.text import blocks, head
+from pfp.formats.text import head, read_text
 
 _NAMES = {
     "protein": PROTEIN_NAMES,
@@ -48,7 +48,7 @@ def _read_table(path: Path) -> pl.DataFrame:
 
 
 def _read_hmmer(path: Path) -> pl.DataFrame:
-    lines = "".join(text for _, text in blocks(path)).split("\n")
+    lines = read_text(path).split("\n")
     rows = pl.DataFrame({"text": lines}).with_row_index("line", 1).filter(pl.col("text").str.contains(r"^[^#\s]"))
     cells = pl.col("text").str.extract_all(r"\S+")
     places = {"target": 0, "target_id": 1, "query": 3, "query_id": 4, "evalue": 12, "start": 19, "end": 20}

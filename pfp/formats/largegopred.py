@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from pfp.errors import InputError
-from pfp.formats.text import blocks, find_file
+from pfp.formats.text import find_file, read_text
 
 _KEYS = {
     "classAttribute": "data.label",
@@ -33,14 +33,10 @@ _LEARNERS = {
 }
 
 
-def _text(path: Path) -> str:
-    return "".join(text for _, text in blocks(find_file(path)))
-
-
 def read_project(folder: Path) -> tuple[dict[str, str], list[str]]:
     """pfp's keys for the project, and notes on what they leave out."""
     path = folder / "weka.properties"
-    properties = dict(re.findall(r"(?m)^[ \t]*(\w+)[ \t]*[=:][ \t]*(\S.*?)[ \t]*$", _text(path)))
+    properties = dict(re.findall(r"(?m)^[ \t]*(\w+)[ \t]*[=:][ \t]*(\S.*?)[ \t]*$", read_text(find_file(path))))
     if properties.get("balanceTraining", "true").lower() != "true":
         raise InputError.at(path, "pfp always balances its bags; set balanceTraining = true")
     # LargeGOPred's own samples give a name that is not the file's.
@@ -51,7 +47,7 @@ def read_project(folder: Path) -> tuple[dict[str, str], list[str]]:
     keys = {"data.table": str(tables[0])} | {_KEYS[name]: value for name, value in properties.items() if name in _KEYS}
 
     path, learners, notes = folder / Path(properties.get("classifiersFilename", "classifiers.txt")).name, [], []
-    for number, line in enumerate(_text(path).split("\n"), start=1):
+    for number, line in enumerate(read_text(find_file(path)).split("\n"), start=1):
         name, *flags = line.split() or ["#"]
         if name.startswith("#"):
             continue

@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from pfp.errors import InputError
+from pfp.formats.obo import find_in_terms
 from pfp.formats.table import GO_ID, Table, term_id
-from pfp.formats.text import blocks
 
 UBERON_ID = r"(?i)\bUBERON[:_]\d{7}\b"
 
@@ -41,11 +41,5 @@ def read_links(path: Path) -> pl.DataFrame:
     if ".obo" not in path.suffixes:
         rows = _read(path, GO_ID, "a GO term and its Uberon term")
         return rows.with_columns(key=term_id(pl.col("key").str.extract(f"({GO_ID})"))).drop_nulls()
-    stanzas = "".join(text for _, text in blocks(path)).split("\n[")
-    pairs = [
-        (term[1], tissue)
-        for stanza in stanzas
-        if (term := re.search(r"\nid: (GO:\d+)", stanza))
-        for tissue in re.findall(r"\n(?:intersection_of|relationship): \S+ (UBERON:\d+)", stanza)
-    ]
+    pairs = find_in_terms(path, r"\n(?:intersection_of|relationship): \S+ (UBERON:\d+)")
     return pl.DataFrame(pairs, {"key": pl.String, "tissue": pl.String}, orient="row").unique(maintain_order=True)

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pfp.errors import InputError
-from pfp.formats.text import blocks, head
+from pfp.formats.text import blocks, head, read_text
 
 _WANTED = (
     r"\[\w+\]|(?:id|name|namespace|alt_id|is_a|is_obsolete|replaced_by|data-version|default-namespace): .*"
@@ -47,8 +47,12 @@ def read_obo(path: Path) -> Obo:
     return Obo(terms, reader.data_version or "")
 
 
+def find_in_terms(path: Path, pattern: str) -> list[tuple[str, ...]]:
+    """The term and the groups of each match in its stanza, for lines that goatools does not read."""
+    terms = ((re.search(r"\nid: (\S+)", stanza), stanza) for stanza in read_text(path).split("\n["))
+    return [(term[1], *found.groups()) for term, stanza in terms if term for found in re.finditer(pattern, stanza)]
+
+
 def read_synonyms(path: Path) -> list[tuple[str, ...]]:
     """Each synonym's term, text and scope."""
-    stanzas = "".join(text for _, text in blocks(path)).split("\n[")
-    terms = ((re.search(r"\nid: (\S+)", stanza), stanza) for stanza in stanzas)
-    return [(term[1], *synonym) for term, stanza in terms if term for synonym in re.findall(_SYNONYM, stanza)]
+    return find_in_terms(path, _SYNONYM)

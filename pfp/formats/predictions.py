@@ -41,13 +41,8 @@ def read_predictions(path: Path) -> Iterator[pl.DataFrame]:
     term = table.pick("term", [*table.matching(f"^(?:{TERM_ID})$"), 1])
     protein = table.pick("protein", [int(term == 0)])
     score = table.pick("score", [column for column in range(3) if column not in (protein, term)])
-    # With commas between cells, a decimal comma would cut 0,5 into a score of 0 and a further column.
-    spill = {"spill": score + 1} if table.separator == "," and len(table.header) <= score + 1 else {}
-    for rows in table.blocks(protein=protein, term=term, score=score, **spill):
-        if spill:
-            split = pl.col("score").is_in(["0", "1"]) & pl.col("spill").str.contains(r"^\d+$")
-            refuse(path, rows, split, "the score seems to have a decimal comma; use a point, or tabs between cells")
-        yield checked(path, rows.drop(spill))
+    for rows in table.uncut_blocks("score", protein=protein, term=term, score=score):
+        yield checked(path, rows)
 
 
 def checked(source: str | Path, rows: pl.DataFrame) -> pl.DataFrame:

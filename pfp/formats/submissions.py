@@ -18,7 +18,7 @@ from typing import IO
 import polars as pl
 
 from pfp.errors import InputError, SettingsError, require_choice
-from pfp.formats.table import as_tsv
+from pfp.formats.tsv import as_tsv
 from pfp.store.atomic import writing
 
 FILES = {"tsv": "predictions.tsv", "gaf": "predictions.gaf", "kaggle": "submission.tsv", "cafa3": "*_[123]_*.txt"}

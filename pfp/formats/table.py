@@ -17,7 +17,6 @@ import polars as pl
 
 from pfp.errors import InputError
 from pfp.formats.text import blocks, head
-from pfp.store.atomic import writing
 
 # Header names, without case, spaces or punctuation.
 PROTEIN_NAMES = (
@@ -145,6 +144,16 @@ class Table:
             cells = cells.with_row_index("line", first).filter(keep)
             yield cells.select("line", **{name: pl.col(str(column)) for name, column in columns.items()})
 
+    def uncut_blocks(self, number: str, **columns: int) -> Iterator[pl.DataFrame]:
+        """The blocks, unless a decimal comma between commas has cut the column `number` in two."""
+        if self.separator != "," or len(self.header) > columns[number] + 1:
+            yield from self.blocks(**columns)
+            return
+        for rows in self.blocks(**columns, spill=columns[number] + 1):
+            cut = pl.all_horizontal(pl.col(number, "spill").str.contains(r"^\d+$"))
+            refuse(self.path, rows, cut, "the number seems to have a decimal comma; use a point, or tabs between cells")
+            yield rows.drop("spill")
+
     def read(self, **columns: int) -> pl.DataFrame:
         return pl.concat(self.blocks(**columns))
 
@@ -166,16 +175,3 @@ def refuse(source: str | Path, rows: pl.DataFrame, wrong: pl.Expr, problem: str)
 def numbers(cells: pl.Expr) -> pl.Expr:
     """Null where a cell is no number. A comma is a decimal comma."""
     return cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).fill_nan(None)
-
-
-def write_table(path: Path, rows: pl.DataFrame, header: bool = True, decimals: int | None = 6) -> None:
-    with writing(path) as file:
-        file.write(as_tsv(rows, header, decimals))
-
-
-def as_tsv(rows: pl.DataFrame, header: bool = True, decimals: int | None = 6) -> bytes:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    safe = rows.with_columns(pl.col(pl.String).str.replace(r"^([=+@-])", "'$1"))
-    if decimals is not None:
-        safe = safe.with_columns(pl.col(pl.Float64, pl.Float32).cast(pl.Float64).round(decimals).fill_nan(None))
-    return safe.write_csv(separator="\t", include_header=header).encode()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pfp.errors import InputError
 from pfp.formats.table import GO_ID, TERM_ID
-from pfp.formats.text import Source, blocks, find_file
+from pfp.formats.text import Source, find_file, read_text
 
 Terms = Source | Sequence[str]
 
@@ -22,7 +22,7 @@ def term_file(terms: Terms | None) -> Path | None:
 
 def read_terms(terms: Terms) -> list[str]:
     if path := term_file(terms):
-        text = "".join(re.sub(r"(?m)^[#!].*", "", text) for _, text in blocks(path))
+        text = re.sub(r"(?m)^[#!].*", "", read_text(path))
         terms = re.findall(GO_ID, text) or re.findall(TERM_ID, text)
     ids = [terms] if isinstance(terms, str) else terms
     if not isinstance(ids, Sequence) or not ids:

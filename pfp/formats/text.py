@@ -14,6 +14,7 @@ from xopen import xopen
 from pfp.errors import InputError
 
 MAX_LINE = 1 << 24
+_WORKBOOKS = (".xlsx", ".xlsm", ".ods")
 
 Source = str | PathLike[str]
 Sources = Source | Sequence[Source]
@@ -49,6 +50,8 @@ def find_files(sources: Sources, skip: Sequence[str] = ()) -> list[Path]:
 
 def blocks(path: Path, size: int = 1 << 23) -> Iterator[tuple[int, str]]:
     """Whole lines of about `size` characters, and the number of the first. Every line ends in a line feed."""
+    if path.suffix.lower() in _WORKBOOKS:
+        raise InputError.at(path, "this is a spreadsheet's workbook; export the sheet as CSV or TSV")
     line = 1
     try:
         with xopen(path, "rt", encoding="utf-8-sig", threads=0) as file:
@@ -66,6 +69,10 @@ def blocks(path: Path, size: int = 1 << 23) -> Iterator[tuple[int, str]]:
         raise
     except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
         raise InputError.at(path, f"cannot be read ({error}); check that it is whole and readable") from error
+
+
+def read_text(path: Path) -> str:
+    return "".join(text for _, text in blocks(path))
 
 
 def head(path: Path, size: int = 1 << 21) -> list[str]:

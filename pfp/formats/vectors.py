@@ -14,7 +14,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from pfp.errors import InputError, ProgramError
-from pfp.formats.text import blocks
+from pfp.formats.text import read_text
 
 SUFFIXES = (".npz", ".npy", ".h5", ".hdf5")
 
@@ -44,7 +44,7 @@ def _read_npy(path: Path) -> tuple[list[str], np.ndarray]:
     for ids in (path.with_name(f"{stem}_ids{suffix}") for stem in stems for suffix in (".npy", ".txt")):
         if ids.is_file():
             text = ids.suffix == ".txt"
-            names = "".join(block for _, block in blocks(ids)).split() if text else np.load(ids).astype(str).tolist()
+            names = read_text(ids).split() if text else np.load(ids).astype(str).tolist()
             return names, np.load(path, mmap_mode="r")
     raise InputError.at(path, f"its ids are missing; put them in {path.stem}_ids.txt, one a line")
 

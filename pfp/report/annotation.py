@@ -2,31 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
 import polars as pl
 
 from pfp.report.charts import Chart, Line, Panel
-from pfp.report.page import MOST_ROWS, Page, Part, Table
+from pfp.report.page import Page, Part, Table
 from pfp.workflows.annotation.model import Model
+from pfp.workflows.annotation.outputs import FIRST_CALLS, Tally
 from pfp.workflows.annotation.validation import STACK
-
-
-@dataclass
-class Tally:
-    """What the page shows of predictions that are too many to keep."""
-
-    proteins: int = 0
-    called: int = 0
-    first_calls: pl.DataFrame = field(default_factory=pl.DataFrame)
-    terms: pl.DataFrame = field(default_factory=pl.DataFrame)
-
-    def add(self, proteins: pl.Series, calls: pl.DataFrame) -> None:
-        self.proteins += len(proteins)
-        self.called += calls["protein"].n_unique()
-        self.first_calls = pl.concat([self.first_calls, calls], how="diagonal").head(MOST_ROWS)
-        counts = pl.concat([self.terms, calls.select("term", "name", "aspect", proteins=1)], how="diagonal_relaxed")
-        self.terms = counts.group_by("term", "name", "aspect").sum()
 
 
 def _about(model: Model) -> str:
@@ -86,7 +68,7 @@ def prediction_page(model: Model, tally: Tally, thresholds: dict[str, float]) ->
             Table(
                 None,
                 tally.first_calls,
-                f"The most specific calls, up to {MOST_ROWS:,}; most_specific.tsv holds them all.",
+                f"The most specific calls, up to {FIRST_CALLS:,}; most_specific.tsv holds them all.",
             )
         ],
         "Terms": [

@@ -13,7 +13,7 @@ import polars as pl
 from jinja2 import Environment, PackageLoader
 
 import pfp
-from pfp.formats.table import write_table
+from pfp.formats.tsv import write_table
 from pfp.report.charts import Chart
 from pfp.store.atomic import write_bytes, write_text
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from pfp.data.dataset import Dataset, load_dataset
 from pfp.data.evidence import evidence_codes
 from pfp.data.ontology import Ontology
+from pfp.data.targets import Targets
 from pfp.formats import fasta, vectors
 from pfp.formats.text import Source, Sources, find_file, find_files
 from pfp.store.cache import Cache
@@ -53,6 +54,9 @@ class Inputs:
 
     def annotations(self, sources: Sources) -> list[Path]:
         return self.files(sources, skip=fasta.SUFFIXES)
+
+    def targets(self, sources: Sources | None) -> Targets | None:
+        return Targets(self.sequences(sources)) if sources else None
 
     def ontology(self, source: Source | None) -> Ontology:
         return Ontology.load(

@@ -10,7 +10,7 @@ from pfp.data.evidence import EVIDENCE_SETS
 from pfp.errors import InputError
 from pfp.formats.fasta import as_fasta
 from pfp.formats.swissprot import read_entries
-from pfp.formats.table import write_table
+from pfp.formats.tsv import write_table
 from pfp.store.atomic import write_text
 
 FILES = ("sequences.fasta", "annotations.tsv", "taxa.tsv")

@@ -10,14 +10,12 @@ import polars as pl
 from scipy import sparse
 
 from pfp.data.ontology import Ontology
-from pfp.data.proteins import IdMatcher
-from pfp.errors import InputError
+from pfp.data.proteins import IdMatcher, other_ids
 from pfp.external import diamond
-from pfp.features.domains import architectures
+from pfp.features.domains import load_architectures
 from pfp.features.embeddings import Embedder, VectorFile
 from pfp.features.homology import Hits
 from pfp.features.tissues import TissueExpression
-from pfp.formats.domains import read_domains
 from pfp.formats.predictions import read_predictions
 from pfp.formats.table import term_id
 from pfp.predictors.base import UNKNOWN, Batch
@@ -39,27 +37,21 @@ class Sources:
     hits: Path | None = None
     expression: TissueExpression | None = None
 
-    def batch(self, proteins: pl.DataFrame) -> Batch:
-        """Everything but the hits."""
+    def batch(self, proteins: pl.DataFrame, strict: bool = False) -> Batch:
+        """Everything but the hits. With `strict`, each file must name at least one of the proteins."""
         taxa = proteins["taxon"].fill_null(UNKNOWN).to_numpy()
         batch = Batch(proteins, taxa, np.array([self.domains.get(taxon, UNKNOWN) for taxon in taxa.tolist()]))
         if self.embeddings:
             batch.embeddings = self.embeddings.of(proteins)
         if self.architectures:
-            batch.architectures = architectures(read_domains(self.architectures), proteins)
+            batch.architectures = load_architectures(self.architectures, proteins, strict)
         if self.outside:
             batch.outside = self._outside_scores(self.outside, proteins)
+            if strict and not batch.outside.nnz:
+                raise other_ids(self.outside, proteins)
         if self.expression:
             batch.expression = self.expression.levels(proteins["id"])
         return batch
-
-    def check_matched(self, batch: Batch) -> None:
-        """A file that says nothing about any of the proteins must be using other ids."""
-        silent = self.architectures if not any(batch.architectures or [True]) else None
-        if silent := silent or (self.outside if batch.outside is not None and not batch.outside.nnz else None):
-            raise InputError.at(
-                silent, f"it names none of the proteins, such as {batch.proteins['id'][0]}; use the same ids"
-            )
 
     def search(self, queries: pl.DataFrame, training: pl.DataFrame) -> Hits:
         if self.hits:

@@ -145,10 +145,8 @@ class Annotator:
             ]
             keep = pl.col("taxon").is_in(within) & (self.taxon in DOMAINS.values())
             proteins = proteins.with_columns(taxon=pl.when(keep).then("taxon").otherwise(self.taxon))
-        batch = self.sources.batch(proteins)
+        batch = self.sources.batch(proteins, strict=len(proteins) >= 100)
         batch.taxa = np.where(np.isin(batch.taxa, self.model.reference.training.taxa), batch.taxa, -1)
-        if len(batch) >= 100:
-            self.sources.check_matched(batch)
         if "hits" in self.model.needs:
             batch.hits = self.sources.search(proteins, self.model.reference.training.proteins)
         for _, part, evidence in self.model.evidence(batch):

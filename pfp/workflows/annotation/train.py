@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pfp.data.dataset import Dataset
-from pfp.data.labels import POSITIVE, select_terms, term_labels
+from pfp.data.labels import POSITIVE, term_labels
 from pfp.data.taxa import taxon_domains
 from pfp.ensembles.catalogue import ENSEMBLES
 from pfp.ensembles.heterogeneous import HeterogeneousEnsemble
@@ -20,7 +20,6 @@ from pfp.ensembles.term_ensemble import TermEnsemble
 from pfp.errors import InputError, SettingsError, require_choice, require_count
 from pfp.external import diamond
 from pfp.features.homology import Hits
-from pfp.formats.term_list import read_terms
 from pfp.learners.base import Learner
 from pfp.predictors.base import Batch, Reference
 from pfp.store.arrays import Bundle
@@ -33,6 +32,7 @@ from pfp.workflows.annotation.validation import validate
 from pfp.workflows.inputs import Inputs
 from pfp.workflows.settings import Bags, Data, Tissues
 from pfp.workflows.study.settings import Terms
+from pfp.workflows.study.terms import chosen_terms
 
 log = logging.getLogger(__name__)
 
@@ -89,8 +89,7 @@ class Trainer:
         if settings.predictors is None and "hits" not in at_hand:
             log.info("DIAMOND is not on the PATH, so the model has no alignment predictors and will be far weaker.")
         per_term = self._per_term() if "term_ensemble" in names else {}
-        training = self.sources.batch(dataset.proteins)
-        self.sources.check_matched(training)
+        training = self.sources.batch(dataset.proteins, strict=True)
         reference = Reference(dataset.ontology, training, dataset.propagated)
         self.model = Model(
             reference,
@@ -106,20 +105,13 @@ class Trainer:
         for name, learner in (settings.learners or {}).items():
             if not (isinstance(learner, Learner) and type(learner).__module__.startswith("pfp.")):
                 raise SettingsError(f"the learner {name} cannot be saved without pickle; train with pfp's own learners")
-        if settings.terms.only is None:
-            aspects = [ontology.aspect_index(name) for name in settings.terms.aspects]
-            terms = select_terms(self.dataset, aspects, settings.terms.min_positives, None)
-        else:
-            terms = ontology.indices(read_terms(settings.terms.only))
+        terms = chosen_terms(self.dataset, settings.terms)
         labels = dict(zip(terms, term_labels(self.dataset, terms), strict=True))
         small = [
             ontology.ids[term] for term, each in labels.items() if min((each == POSITIVE).sum(), (each == 0).sum()) < 20
         ]
-        if small or not terms:
-            raise SettingsError(
-                "term_ensemble needs terms with 20 positives and 20 "
-                f"negatives{''.join(f', unlike {term}' for term in small[:1])}"
-            )
+        if small:
+            raise SettingsError(f"term_ensemble needs terms with 20 positives and 20 negatives, unlike {small[0]}")
         template = HeterogeneousEnsemble(
             settings.learners, settings.ensemble, settings.bags.count, settings.bags.bootstrap
         )

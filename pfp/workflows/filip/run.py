@@ -11,7 +11,7 @@ import polars as pl
 from pfp.errors import InputError
 from pfp.formats.predictions import read_predictions
 from pfp.formats.submissions import Entry, submission
-from pfp.formats.table import as_tsv, write_table
+from pfp.formats.tsv import as_tsv, write_table
 from pfp.store.atomic import writing
 from pfp.workflows.filip.sieve import Sieve, is_dropped
 

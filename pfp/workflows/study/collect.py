@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from pfp.errors import InputError
-from pfp.formats.table import write_table
+from pfp.formats.tsv import write_table
 from pfp.store.atomic import storing, write_text
 from pfp.store.runs import read_record
 from pfp.workflows.study.folder import TermFiles

@@ -68,7 +68,7 @@ def store_evidence(
         table = read_feature_table(inputs.file(required(data.features, "data.features", "a table")), data.id)
         if (id_column := table.find(data.id, ID_NAMES)) is None:
             raise InputError.at(table.path, "no column is named protein or id; name it with data.id")
-        matcher = IdMatcher(table.as_text(id_column).to_frame("id").with_columns(word="id"))
+        matcher = IdMatcher(table.as_text(id_column).to_frame("id"))
         values = table.features([id_column])[matcher.rows_of(proteins["id"], table.path, "features")]
     return store_matrix(inputs.cache, values)
 

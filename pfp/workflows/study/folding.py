@@ -38,9 +38,7 @@ def protein_folds(
     given = None
     if path := inputs.optional(scheme.groups):
         table = read_labels(path)
-        given = table["label"].gather(
-            IdMatcher(table.select(id="protein", word="protein")).rows_of(proteins["id"], path, "group")
-        )
+        given = table["label"].gather(IdMatcher(table.select(id="protein")).rows_of(proteins["id"], path, "group"))
     if scheme.kind == "species":
         species = species_names(proteins) if given is None else given
         if species.has_nulls():

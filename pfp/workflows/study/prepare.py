@@ -14,11 +14,11 @@ import polars as pl
 
 from pfp.data.dataset import Dataset
 from pfp.data.folds import Folds
-from pfp.data.labels import NEGATIVE, POSITIVE, select_terms, term_labels
+from pfp.data.labels import NEGATIVE, POSITIVE, term_labels
 from pfp.data.problem import load_problem
 from pfp.errors import SettingsError
 from pfp.features.homology import all_against_all
-from pfp.formats.term_list import read_terms, term_file
+from pfp.formats.term_list import term_file
 from pfp.learners import NearestNeighbour, paper_learners
 from pfp.store import runs
 from pfp.store.arrays import Bundle
@@ -32,6 +32,7 @@ from pfp.workflows.study.evidence import base_predictors, store_evidence, store_
 from pfp.workflows.study.folding import FoldCheck, protein_folds, table_folds
 from pfp.workflows.study.plan import ALGORITHM_VERSION, Plan, Term
 from pfp.workflows.study.settings import ENSEMBLE_NAMES, Study, Terms
+from pfp.workflows.study.terms import chosen_terms
 
 log = logging.getLogger(__name__)
 
@@ -141,19 +142,8 @@ def _from_proteins(study: Study, inputs: Inputs, threads: int) -> _Material:
 
 
 def _candidates(dataset: Dataset, study: Study) -> Iterator[_Candidate]:
-    ontology, rule = dataset.ontology, study.terms
-    if rule.only is None:
-        aspects = [ontology.aspect_index(name) for name in rule.aspects]
-        indices = select_terms(dataset, aspects, rule.min_positives, rule.max_positives)
-        if not indices:
-            raise SettingsError(f"no term has {rule.min_positives} positives or more; lower terms.min_positives")
-    else:
-        indices = sorted(ontology.indices(read_terms(rule.only)), key=ontology.ids.__getitem__)
+    ontology, indices = dataset.ontology, chosen_terms(dataset, study.terms)
     for index, labels in zip(indices, term_labels(dataset, indices, study.unannotated == "drop"), strict=True):
-        if ontology.is_root[index]:
-            raise SettingsError(
-                f"{ontology.ids[index]} is a root, which every annotated protein has; choose a term under it"
-            )
         aspect = ontology.aspects[ontology.aspect[index]]
         yield (ontology.ids[index], ontology.names[index], aspect, int(ontology.level[index])), labels
 

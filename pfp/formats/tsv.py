@@ -1,0 +1,26 @@
+"""The tables that pfp writes. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+from __future__ import annotations
+
+from io import BytesIO
+from pathlib import Path
+
+import polars as pl
+
+from pfp.store.atomic import write_bytes
+
+_FORMULA = r"^[=+@-]"
+
+
+def write_table(path: Path, rows: pl.DataFrame, header: bool = True, decimals: int | None = 6) -> None:
+    write_bytes(path, as_tsv(rows, header, decimals))
+
+
+def as_tsv(rows: pl.DataFrame, header: bool = True, decimals: int | None = 6) -> bytes:
+    # The four marks sort before the letters, with which most cells start.
+    suspect = [column.name for column in rows if column.dtype == pl.String and str(column.min()) < "A"]
+    safe = rows.with_columns(pl.col(suspect).str.replace(_FORMULA, "'$0"))
+    if decimals is not None:
+        safe = safe.with_columns(pl.col(pl.Float64, pl.Float32).cast(pl.Float64).round(decimals).fill_nan(None))
+    safe.write_csv(text := BytesIO(), separator="\t", include_header=header)
+    return text.getvalue()
