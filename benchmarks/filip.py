@@ -5,18 +5,18 @@ Everything trains on the labels of 2022. The chain is scored on what those prote
 
 import json
 import sys
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
-from measure import DATA, DATASETS, ONTOLOGY, pfp, run, show
+from measure import DATA, DATASETS, ONTOLOGY, fasta, keys, pfp, run, show
 
 from pfp import annotate, evaluate
 from pfp.data.ontology import Ontology
 from pfp.data.proteins import load_proteins
 from pfp.external import diamond
-from pfp.formats.fasta import as_fasta
 from pfp.store.cache import Cache
 from pfp.workflows.annotation.train import Trainer, Training
 from pfp.workflows.benchmark import KINDS, build_sets, read_release
@@ -35,10 +35,6 @@ def tissues(table: str) -> dict:
     return {key: HUMAN / name for key, name in files.items()}
 
 
-def keys(section: str, values: dict) -> list[str]:
-    return [f"{section}.{key}={value}" for key, value in values.items()]
-
-
 def human(folder: Path) -> tuple[pl.DataFrame, dict]:
     """The proteins of the 2022 file that have a sequence in swissprot-exp."""
     proteins = load_proteins([DATASETS["swissprot"][0], DATA / "swissprot-exp/test_sequences.fasta.gz"])
@@ -51,20 +47,14 @@ def human(folder: Path) -> tuple[pl.DataFrame, dict]:
     }
 
 
-def fasta(proteins: pl.DataFrame, path: Path) -> Path:
-    path.write_text(as_fasta(proteins["id"] + " OX=9606", proteins["sequence"]))
-    return path
-
-
 def dcgo(folder: Path) -> None:
     data, rows = keys("data", human(folder)[1] | {"evidence": "experimental"}), []
-    for name in ("dcgo", "naive"):
-        cost = pfp(
-            "task=train", *data, f"predictors={name}", "stack=false", f"out={folder / name}", f"cache={folder}/cache"
-        )
-        card = json.loads((folder / name / "model/model.json").read_text())
-        fmax = {row["aspect"]: row["fmax"] for row in card["validation"]["scores"] if row["method"] == name}
-        rows.append({"predictor": name, "proteins": card["proteins"], **fmax, **cost._asdict()})
+    for name, stack in product(("dcgo", "naive"), (True, False)):
+        out = folder / f"{name}-{stack}"
+        cost = pfp("task=train", *data, f"predictors={name}", f"stack={stack}", f"out={out}", f"cache={out}-cache")
+        card = json.loads((out / "model/model.json").read_text())
+        fmax = {row["aspect"]: row["fmax"] for row in card["validation"]["scores"] if row["method"] == "stack"}
+        rows.append({"predictor": name, "stack": stack, "proteins": card["proteins"], **fmax, **cost._asdict()})
     show(rows)
 
 
@@ -133,16 +123,17 @@ def chain(folder: Path) -> None:
     show(rows)
 
 
+def random_rows(count: int) -> pl.DataFrame:
+    """600 rows a protein, with terms as frequent as in the human annotations."""
+    labels, random = pl.read_csv(LABELS, separator="\t"), np.random.default_rng(0)
+    proteins = labels["protein"].unique().sort().gather(np.arange(count) // 600)
+    terms = labels["term"].gather(random.integers(len(labels), size=count))
+    return pl.DataFrame({"protein": proteins, "term": terms, "score": random.random(count).round(3)})
+
+
 def speed(folder: Path) -> None:
     """Ten million rows, against a program that only reads and writes them with pfp's reader and writer."""
-    labels, random = pl.read_csv(LABELS, separator="\t"), np.random.default_rng(0)
-    proteins = labels["protein"].unique().sort().gather(np.arange(10**7) // 600)
-    rows = {
-        "protein": proteins,
-        "term": labels["term"].gather(random.integers(len(labels), size=10**7)),
-        "score": random.random(10**7).round(3),
-    }
-    pl.DataFrame(rows).write_csv(folder / "rows.tsv", separator="\t")
+    random_rows(10**7).write_csv(folder / "rows.tsv", separator="\t")
     copy = (
         "import sys, pathlib; from pfp.formats import predictions, tsv; from pfp.store.atomic import writing\n"
         "with writing(pathlib.Path(sys.argv[2])) as file:\n"

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from pfp.formats.fasta import as_fasta
+
 DATA = Path(os.environ.get("PFP_DATA", Path(__file__).parents[2] / "shared" / "data"))
 ONTOLOGY = DATA / "go-basic.obo.gz"
 DATASETS = {
@@ -47,6 +49,15 @@ def run(*command: object) -> Cost:
 
 def pfp(*arguments: object) -> Cost:
     return run(sys.executable, "-m", "pfp", *arguments)
+
+
+def keys(section: str, values: dict) -> list[str]:
+    return [f"{section}.{key}={value}" for key, value in values.items()]
+
+
+def fasta(proteins: pl.DataFrame, path: Path) -> Path:
+    path.write_text(as_fasta(proteins["id"] + " OX=" + proteins["taxon"].cast(str), proteins["sequence"]))
+    return path
 
 
 def study(files: tuple[Path, Path], terms: list[str], *arguments: object) -> Cost:

@@ -1,6 +1,7 @@
 """task=predict against the DIAMOND search inside it: python benchmarks/predict.py MODEL
 
-MODEL is the one that benchmarks/annotation.py leaves. The queries are the test proteins, and a tenth of them.
+MODEL is the one that benchmarks/annotation.py leaves. The queries are the test proteins, a tenth of them, and ten
+copies of each with one residue in a hundred changed.
 """
 
 import sys
@@ -8,25 +9,36 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from measure import DATA, pfp, show
+import numpy as np
+import polars as pl
+from measure import DATA, fasta, pfp, show
 
 from pfp import load_model
 from pfp.data.proteins import load_proteins
 from pfp.external import diamond
-from pfp.formats.fasta import as_fasta
+from pfp.features.embeddings import VectorFile
 from pfp.workflows.annotation.evidence import HITS_A_QUERY
 from pfp.workflows.settings import thread_count
 
 if __name__ == "__main__":
     subjects, rows = load_model(sys.argv[1]).reference.training.proteins["sequence"], []
     proteins = load_proteins([DATA / "swissprot-exp/test_sequences.fasta.gz"])
-    for queries in (proteins.gather_every(10), proteins):
+    vectors = VectorFile(DATA / "swissprot-exp/test_esm2_8m.npz").of(proteins)
+    copies = pl.concat(
+        proteins.with_columns(
+            pl.col("id") + f"_{copy}", pl.col("sequence").str.replace_all(f"(.{{{95 + copy}}}).", "${1}A")
+        )
+        for copy in range(10)
+    )
+    cases = [(proteins[::10], vectors[::10]), (proteins, vectors), (copies, np.tile(vectors, (10, 1)))]
+    for queries, embeddings in cases:
         with TemporaryDirectory() as folder:
-            Path(folder, "queries").write_text(
-                as_fasta(queries["id"] + " OX=" + queries["taxon"].cast(str), queries["sequence"])
+            np.savez(Path(folder, "vectors.npz"), ids=queries["id"].to_list(), embeddings=embeddings)
+            given = (
+                f"query.sequences={fasta(queries, Path(folder, 'queries'))}",
+                f"query.embeddings={folder}/vectors.npz",
             )
-            keys = (f"query.sequences={folder}/queries", f"query.embeddings={DATA}/swissprot-exp/test_esm2_8m.npz")
-            cost = pfp("task=predict", f"model={sys.argv[1]}", *keys, f"out={folder}/out")
+            cost = pfp("task=predict", f"model={sys.argv[1]}", *given, f"out={folder}/out")
         start = perf_counter()
         diamond.search(queries["sequence"], subjects, HITS_A_QUERY, thread_count(None))
         search = perf_counter() - start

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from pfp.ensembles.heterogeneous import HeterogeneousEnsemble as HeterogeneousEnsemble
     from pfp.features.kmers import KmerFrequencies as KmerFrequencies
     from pfp.workflows.annotation.api import annotate as annotate
+    from pfp.workflows.annotation.api import train as train
     from pfp.workflows.annotation.model import load_model as load_model
     from pfp.workflows.evaluation import evaluate as evaluate
 
@@ -17,6 +18,7 @@ _HOMES = {
     "KmerFrequencies": "pfp.features.kmers",
     "Ontology": "pfp.data.ontology",
     "annotate": "pfp.workflows.annotation.api",
+    "train": "pfp.workflows.annotation.api",
     "load_model": "pfp.workflows.annotation.model",
     "evaluate": "pfp.workflows.evaluation",
 }

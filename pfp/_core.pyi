@@ -27,6 +27,17 @@ def select_ensemble(labels: Flags, scores: Doubles, learners: int) -> list[int]:
 def first_members(lists: Indices, height: int, query_rows: Indices, bags: Sequence[Indices]) -> Indices:
     """Bags × queries: the bag's first member in the query's neighbour list, or -1."""
 
+def highest_places(values: Singles, width: int, count: int) -> Indices:
+    """Rows × count: where each dense row's highest values are, highest first."""
+
+def locate(stored: Lists, rows: Indices, terms: Indices) -> Indices:
+    """Each pair's place among the entries of sorted lists, or -1."""
+
+def transfer(
+    subjects: Lists, weights: Doubles, labels: Lists, width: int, highest: bool
+) -> tuple[Doubles, Indices, Indices]:
+    """A CSR matrix of the sum, or the highest, of the weights of each query's subjects that have the term."""
+
 def collect_scores(
     rows: tuple[Indices, Indices, Doubles], shape: tuple[int, int], mean: bool, limit: int, threads: int
 ) -> tuple[Doubles, Indices, Indices]:

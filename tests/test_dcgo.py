@@ -1,15 +1,20 @@
+from collections import Counter
 from math import comb, sqrt
 
 import numpy as np
 import polars as pl
 import pytest
-from helpers import TOY_OBO, write
+from helpers import TOY_OBO, shared, write
 from scipy import sparse, stats
 
 from pfp.data.ontology import Ontology
 from pfp.features.domains import architectures, domain_matrix, vocabulary
 from pfp.predictors.base import Batch, Reference
 from pfp.predictors.dcgo import DcGo, associate
+from pfp.store.cache import Cache
+from pfp.workflows.annotation.train import Trainer, Training
+from pfp.workflows.inputs import Inputs
+from pfp.workflows.settings import Data
 
 
 def z(x, n, k, m):
@@ -35,6 +40,18 @@ def test_supra_domains_are_runs_that_several_architectures_share():
     assert found == [("A", "B", "C"), ("A", "B"), ("A", "C"), ("A", "C"), ()]
     assert (features := vocabulary(found)) == [("A",), ("A", "B"), ("B",), ("C",)]
     assert domain_matrix(found, features).toarray()[[0, 2, 4]].tolist() == [[1, 1, 1, 1], [1, 0, 0, 1], [0, 0, 0, 0]]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_supra_domains_against_a_list_of_all_runs(seed):
+    random = np.random.default_rng(seed)
+    known = [tuple(random.choice(list("ABCD"), random.integers(9)).tolist()) for _ in range(30)]
+    runs = {each: {each[start:end] for end in range(len(each) + 1) for start in range(end)} for each in known}
+    counts = Counter(run for held in runs.values() for run in held)
+    assert (features := vocabulary(known)) == sorted(run for run in counts if len(run) == 1 or counts[run] > 1)
+    assert domain_matrix(known, features).toarray().tolist() == [
+        [run in runs[each] for run in features] for each in known
+    ]
 
 
 def test_against_a_naive_twin(example):
@@ -80,3 +97,21 @@ def test_a_case_worked_by_hand(tmp_path):
         np.array([[1, 0], [1, 1], [0, 0]])
     )
     assert dcgo.reasons(queries, np.array([1, 1, 2]), np.array([left, right, left])) == ["A", "B", None]
+    # Half of the second query's features have each term, in all their holders.
+    assert dcgo.score(queries).views["domain_share"][:, [left, right]].toarray().tolist() == [
+        [1, 0],
+        [0.5, 0.5],
+        [0, 0],
+    ]
+
+
+def test_the_default_model_beats_naive_on_held_out_human_proteins(tmp_path):
+    labels, inputs = shared("human/annotations_2022.tsv.gz"), Inputs(Cache(tmp_path))
+    files = shared("swissprot-exp/train_sequences.fasta.gz"), labels, shared("go-basic.obo.gz")
+    data = Data(*files, evidence="experimental", domains=shared("human/pfam_domains.tsv.gz"))
+    dataset, fmax = inputs.dataset(data), {}
+    for name in ("dcgo", "naive"):
+        model = Trainer(Training(data, [name], stack=name == "dcgo"), dataset, inputs, 1).train()
+        scores = pl.DataFrame(model.card["validation"]["scores"])
+        fmax[name] = scores.filter(method="stack", aspect="molecular_function")["fmax"].item()
+    assert fmax["dcgo"] > fmax["naive"] > 0.5

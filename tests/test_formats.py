@@ -14,6 +14,7 @@ from pfp.formats.accretion import read_accretion
 from pfp.formats.annotations import read_annotations
 from pfp.formats.domains import read_domains
 from pfp.formats.hits import read_hits
+from pfp.formats.links import read_samples
 from pfp.formats.pairs import read_labels
 from pfp.formats.predictions import read_predictions
 from pfp.formats.text import find_files
@@ -239,6 +240,7 @@ def test_text_never_becomes_a_formula():
             for name, count in {
                 "wild/ensembl81_mouse_partial.pep": 4,
                 "wild/prokka_wastewater.faa": 649,
+                "wild/prodigal_MIIJ01000039.meta.faa.gz": 381,
                 "wild/refseq_NC_000932.faa": 85,
                 "ecoli/proteome.fasta.gz": 4401,
             }.items()
@@ -250,14 +252,21 @@ def test_text_never_becomes_a_formula():
                 "wild/goa_yeast_2.1.gaf": 587,
                 "wild/pombase_2.1_truncated.gaf": 370,
                 "wild/qualifiers_2.2.gaf": 9,
+                "ecoli/ecocyc_2017.gaf.gz": 23506,
                 "wild/yeast_go_columns.tab": 2068,
             }.items()
         ),
         ("wild/goslim_generic.obo", Ontology.load, 149),
         ("wild/go-nucleus.obo", Ontology.load, 78),
         ("wild/ateam_1_9606_go.txt", TABLES["predictions"][1], 43),
+        ("wild/cafa6_sample_submission.tsv", TABLES["predictions"][1], 196),
         ("wild/cafa6_train_taxonomy.tsv", read_labels, 200),
     ],
 )
 def test_real_files(name, read, count):
     assert len(read(shared(name))) == count
+
+
+def test_a_workbook_is_named_as_such():
+    with pytest.raises(InputError, match="export the sheet as CSV"):
+        read_samples(shared("wild/GTEx_Uberon_Terms.xlsx"))

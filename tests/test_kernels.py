@@ -10,12 +10,14 @@ from sklearn.metrics import average_precision_score, precision_recall_curve, roc
 from sklearn.metrics.pairwise import cosine_similarity
 
 from pfp import KmerFrequencies, _core
+from pfp.data.entries import values_at
 from pfp.features.matrix import FeatureMatrix
 from pfp.features.neighbours import neighbour_lists
 from pfp.learners import NearestNeighbour, RandomForest
 from pfp.learners.bag import Bag, Queries
 from pfp.learners.rowsets import RowSets
 from pfp.metrics.term_centric import precision_at_recalls, quality
+from pfp.predictors.transfer import Transfer
 from pfp.store.cache import Cache
 
 seeds = pytest.mark.parametrize("seed", range(6))
@@ -215,6 +217,25 @@ def test_shared_neighbour_lists_equal_a_search_of_each_bag(example, tmp_path):
     assert (searched == naive).mean() > 0.99
 
 
+@seeds
+def test_transfer_and_look_ups_match_dense_arithmetic(seed):
+    random = np.random.default_rng(seed)
+    labels, weights = random.random((30, 150)) < 0.1, random.normal(size=(9, 30)) * (random.random((9, 30)) < seed / 6)
+    transfer = Transfer(*weights.nonzero(), sparse.csr_array(labels), 9)
+    total = transfer.total(weights[weights != 0])
+    np.testing.assert_allclose(total.toarray(), (weights @ labels).clip(0), atol=1e-12)
+    assert (transfer.highest(weights[weights != 0]).toarray() == (weights[..., None] * labels).max(axis=1)).all()
+    rows, terms = random.integers(9, size=200), random.integers(150, size=200)
+    assert (values_at(total, rows, terms) == total.toarray()[rows, terms]).all()
+
+
+@seeds
+def test_highest_places_match_a_stable_sort(seed):
+    values, count = np.random.default_rng(seed).integers(-50, 50, (7, 500)).astype(np.float32), 1 + seed**3
+    found = _core.highest_places(values.ravel(), 500, count).reshape(7, count)
+    assert (found == np.argsort(-values, kind="stable")[:, :count]).all()
+
+
 def test_no_arguments_make_the_bindings_panic():
     random = np.random.default_rng(0)
     odd = [0, 1, 2, -1, 1e30, np.nan, np.inf, -np.inf, 0.5]
@@ -249,6 +270,9 @@ def test_no_arguments_make_the_bindings_panic():
         lambda: _core.first_members(ints(), number(), ints(3), [ints(3)]),
         lambda: _core.collect_scores((ints(), ints(), reals()), (number(), 6), True, number(), 1),
         lambda: _core.propagate(lists(), reals(), lists(), True, 1),
+        lambda: _core.transfer(lists(), reals(), lists(), number(), bool(number())),
+        lambda: _core.locate(lists(), ints(), ints()),
+        lambda: _core.highest_places(reals(np.float32), number(), number()),
         lambda: _core.threshold_steps(lists(), reals(), (lists(), lists(), reals(size=6)), reals(), 1),
         lambda: matrix().products(ints(4), reals(np.float32), number()),
         lambda: matrix().nearest(ints(4), reals(np.float32, 4), matrix(), ints(4), number()),

@@ -27,7 +27,7 @@ def running_job():
 
 def test_the_example_outgrows_the_array_limit_and_gives_the_local_results(example_study, tmp_path):
     assert "MaxArraySize            = 4" in slurm("scontrol", "show", "config")
-    pfp("+experiment=stacking", "-m", SLURM, "hydra.launcher.partition=test", "out=out", "cache=cache", cwd=tmp_path)
+    pfp("+experiment=stacking", "-m", SLURM, "hydra.launcher.partition=short", "out=out", "cache=cache", cwd=tmp_path)
     assert (tmp_path / "out/results.tsv").read_text() == (example_study[0] / "results.tsv").read_text()
     # Six terms and sixty pairs went into four tasks.
     assert len(list(tmp_path.glob("out/jobs/*/slurm/*_*/"))) == 4

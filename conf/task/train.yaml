@@ -15,7 +15,7 @@ model: null # the folder to write; default: model/ in out
 overwrite: false # whether to replace a model that is there
 predictors: null # default: all whose inputs are at hand, except term_ensemble
 stack: true # false: a model of one predictor, with its scores as they are
-held_out: 12000 # the most proteins that the stack learns from and is validated on
+held_out: 20000 # the most proteins that the stack learns from and is validated on
 
 # These, and the learners, are for the predictor term_ensemble.
 terms:

@@ -14,6 +14,7 @@ import polars as pl
 from scipy import sparse
 
 from pfp import _core
+from pfp.data.entries import as_indices, term_lists
 from pfp.errors import InputError, SettingsError
 from pfp.formats.frames import named_columns
 from pfp.formats.obo import Obo, read_obo
@@ -140,7 +141,7 @@ class Ontology:
     def matrix(self, rows: Any, terms: Any, height: int, scores: Any = None) -> sparse.csr_array:
         """Rows × terms with `scores`, or ones, at the given places. Of repeats the highest stays."""
         values = np.ones(len(rows)) if scores is None else np.ascontiguousarray(scores, np.float64)
-        places = (np.ascontiguousarray(rows, np.int32), np.ascontiguousarray(terms, np.int32), values)
+        places = (as_indices(rows), as_indices(terms), values)
         shape = (height, len(self))
         return sparse.csr_array(_core.collect_scores(places, shape, False, len(self), 1), shape=shape)
 
@@ -153,10 +154,6 @@ class Ontology:
     def lineages(self, terms: Any) -> sparse.csr_array:
         """A row for each of `terms`, holding it and its ancestors."""
         return self.propagate(self.matrix(np.arange(len(terms)), terms, len(terms)))
-
-
-def term_lists(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    return np.ascontiguousarray(matrix.indptr, np.int32), np.ascontiguousarray(matrix.indices, np.int32)
 
 
 def _build(obo: Obo, path: Path) -> Ontology:

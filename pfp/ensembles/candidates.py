@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from pfp.data.entries import values_at
 from pfp.data.taxa import DOMAINS
-from pfp.predictors.base import FLOOR, UNKNOWN, Batch, Reference, Scored, sample
+from pfp.predictors.base import FLOOR, UNKNOWN, Batch, Reference, Scored
 
 MOST_CANDIDATES = 250
 LEAST_BLEND = 0.008
@@ -17,8 +18,9 @@ LEAST_BLEND = 0.008
 
 @dataclass
 class Candidates:
-    """Pairs of a protein and a term of one aspect, with a row of features each."""
+    """Pairs of one of `height` proteins and a term of one aspect, with a row of features each."""
 
+    height: int
     rows: np.ndarray
     terms: np.ndarray
     features: np.ndarray
@@ -28,6 +30,7 @@ def merge(parts: Sequence[Scored]) -> Scored:
     merged = Scored(parts[0].height, parts[0].reference)
     for part in parts:
         merged.views |= part.views
+        merged.hints |= part.hints
         merged.contexts |= part.contexts
         merged.pairs += part.pairs
     return merged
@@ -60,7 +63,7 @@ def describe(scored: Scored, batch: Batch, reference: Reference, term_features: 
         rows, terms, own = blend.row[inside], blend.col[inside], blend.data[inside]
 
         scores = [
-            *(sample(view, rows, terms) for view in views),
+            *(values_at(view, rows, terms) for view in views),
             own,
             *_relatives(rows, terms, own, len(batch), ontology.parents),
         ]
@@ -71,12 +74,13 @@ def describe(scored: Scored, batch: Batch, reference: Reference, term_features: 
         columns = [
             *scores,
             *map(_log, scores),
+            *(values_at(scored.hints[name], rows, terms) for name in sorted(scored.hints)),
             np.log1p(ranks),
             *term_features[terms].T,
             *(each[rows] for each in about_protein),
         ]
         columns += [values for features in scored.pairs for values in features(rows, terms)]
-        found[aspect.index] = Candidates(rows, terms, np.array(columns, dtype=np.float32).T)
+        found[aspect.index] = Candidates(len(batch), rows, terms, np.array(columns, dtype=np.float32).T)
     return found
 
 
@@ -86,7 +90,7 @@ def _relatives(
     """The lowest score among a term's parents, and the highest among its children."""
     edges = parents[terms].tocoo()
     numbers = sparse.csr_array((np.arange(1, len(rows) + 1), (rows, terms)), (height, parents.shape[0]))
-    parent = sample(numbers, rows[edges.row], edges.col) - 1
+    parent = values_at(numbers, rows[edges.row], edges.col) - 1
     child, parent = edges.row[parent >= 0], parent[parent >= 0]
     lowest, highest = np.ones(len(rows)), np.zeros(len(rows))
     np.minimum.at(lowest, child, own[parent])

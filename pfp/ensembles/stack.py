@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
 from sklearn.isotonic import IsotonicRegression
 from sklearn.neural_network import MLPClassifier
 
+from pfp.data.entries import values_at
 from pfp.data.ontology import Ontology
 from pfp.ensembles.candidates import Candidates, describe
 from pfp.learners.layers import Lesson, forward, layer_arrays, train_networks
 from pfp.metrics.accretion import information_accretion
-from pfp.predictors.base import AspectLabels, Batch, Reference, Scored, sample
+from pfp.predictors.base import AspectLabels, Batch, Reference, Scored
 from pfp.store.arrays import Bundle
 
 LAYERS = (64, 32)
@@ -44,20 +45,18 @@ class Stack:
     def candidates(self, scored: Scored, batch: Batch) -> dict[int, Candidates]:
         return describe(scored, batch, self.reference, self.state.arrays["terms"])
 
-    def fit(self, parts: Sequence[tuple[np.ndarray, dict[int, Candidates]]], seed: int, threads: int) -> None:
-        """Each part is some training proteins that the predictors were not fitted on, and their candidates."""
+    def fit(self, rows: np.ndarray, parts: Iterable[dict[int, Candidates]], seed: int, threads: int) -> None:
+        """`rows` are training proteins that the predictors were not fitted on, and `parts` their candidates in turn."""
         arrays, lessons, pairs = self.state.arrays, {}, {}
-        for aspect in self.reference.aspects:
+        for aspect, (proteins, terms, features) in _examples(rows, parts, self.reference.aspects):
             key = str(aspect.index)
-            proteins, terms, features = _examples(parts, aspect)
-            labels = sample(aspect.labels, proteins, terms) > 0
+            labels = values_at(aspect.labels, proteins, terms) > 0
             if labels.all() or not labels.any():
                 continue
             arrays[f"{key}.mean"] = features.mean(axis=0, dtype=np.float64).astype(np.float32)
             features -= arrays[f"{key}.mean"]
-            arrays[f"{key}.scale"] = np.sqrt(np.einsum("ij,ij->j", features, features) / len(features)) + np.float32(
-                0.01
-            )
+            squares = np.einsum("ij,ij->j", features, features)
+            arrays[f"{key}.scale"] = np.sqrt(squares / len(features)) + np.float32(0.01)
             features /= arrays[f"{key}.scale"]
             # CAFA's measures count every protein alike, however many terms it has. Calibration undoes the bias.
             weights = aspect.sparseness[proteins] / aspect.sparseness[proteins].mean()
@@ -69,7 +68,7 @@ class Stack:
         for index, network in train_networks(lessons, threads).items():
             arrays |= layer_arrays(network, str(index))
             scores = forward(arrays, str(index), lessons[index].X)[:, 0]
-            raw = sample(self._consistent(*pairs[index], scores, len(self.reference.training)), *pairs[index])
+            raw = values_at(self._consistent(*pairs[index], scores, len(self.reference.training)), *pairs[index])
             arrays[f"{index}.calibration"] = _calibration(raw, lessons[index].y)
 
     def score(self, candidates: dict[int, Candidates], height: int) -> sparse.csr_array:
@@ -99,15 +98,18 @@ def published(scores: sparse.csr_array, ontology: Ontology) -> sparse.csr_array:
 
 
 def _examples(
-    parts: Sequence[tuple[np.ndarray, dict[int, Candidates]]], aspect: AspectLabels
-) -> tuple[np.ndarray, ...]:
+    rows: np.ndarray, parts: Iterable[dict[int, Candidates]], aspects: Sequence[AspectLabels]
+) -> Iterator[tuple[AspectLabels, list[np.ndarray]]]:
     """An aspect learns only from proteins annotated in it: of the others, nothing is known."""
-    pieces = []
-    for proteins, candidates in parts:
-        found = candidates[aspect.index]
-        kept = aspect.annotated[proteins[found.rows]]
-        pieces.append((proteins[found.rows[kept]], found.terms[kept], found.features[kept]))
-    return tuple(map(np.concatenate, zip(*pieces, strict=True)))
+    pieces: dict[int, list[tuple[np.ndarray, ...]]] = {aspect.index: [] for aspect in aspects}
+    for part in parts:
+        for aspect in aspects:
+            found = part[aspect.index]
+            kept = aspect.annotated[rows[found.rows]]
+            pieces[aspect.index].append((rows[found.rows[kept]], found.terms[kept], found.features[kept]))
+        rows = rows[found.height :]
+    for aspect in aspects:
+        yield aspect, list(map(np.concatenate, zip(*pieces.pop(aspect.index), strict=True)))
 
 
 def _calibration(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -44,19 +44,10 @@ def search(queries: Collection[str], subjects: Collection[str], most: int, threa
             *("blastp", "--query", folder / "queries", "--db", folder / "subjects", "--out", folder / "hits"),
             *("--more-sensitive", "--max-target-seqs", most, "--threads", threads, "--tmpdir", folder),
             # Left to choose its algorithm by the size of the input, DIAMOND finds slightly different hits.
-            *(
-                "--algo",
-                0,
-                "--ignore-warnings",
-                "--quiet",
-                "--outfmt",
-                6,
-                "qseqid",
-                "sseqid",
-                "pident",
-                "length",
-                "bitscore",
-            ),
+            *("--algo", 0),
+            # One chunk nearly halves the time of a small search, for about 10 bytes a residue.
+            *("--index-chunks", 1, "--ignore-warnings", "--quiet"),
+            *("--outfmt", 6, "qseqid", "sseqid", "pident", "length", "bitscore"),
         )
         hits = pl.read_csv(folder / "hits", separator="\t", has_header=False, schema=_SCHEMA, raise_if_empty=False)
     return hits.with_columns(pl.col("identity") / 100)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -30,21 +31,34 @@ def load_architectures(path: Path, proteins: pl.DataFrame, strict: bool = True) 
     return found
 
 
-def runs(architecture: Architecture) -> set[Architecture]:
-    size = len(architecture)
-    return {architecture[start:end] for start in range(size) for end in range(start + 1, size + 1)}
-
-
 def vocabulary(known: Iterable[Architecture]) -> list[Architecture]:
     """Single domains, and the longer runs that occur in more than one architecture."""
-    counts = Counter(run for architecture in set(known) for run in runs(architecture))
-    return sorted(run for run, count in counts.items() if len(run) == 1 or count > 1)
+    features: list[Architecture] = []
+    places, length = [(each, start) for each in set(known) for start in range(len(each))], 1
+    # Only a run that several architectures share can grow into one that they do.
+    while places:
+        holders = defaultdict(set)
+        for each, start in places:
+            holders[each[start : start + length]].add(id(each))
+        features += (run for run, held_by in holders.items() if length == 1 or len(held_by) > 1)
+        places = [
+            (each, start)
+            for each, start in places
+            if start + length < len(each) and len(holders[each[start : start + length]]) > 1
+        ]
+        length += 1
+    return sorted(features)
 
 
 def domain_matrix(proteins: Sequence[Architecture], features: Sequence[Architecture]) -> sparse.csr_array:
-    """Ones where a protein holds a feature."""
+    """Ones where a protein holds a feature of a `vocabulary`."""
     number = {feature: index for index, feature in enumerate(features)}
-    held = {each: sorted(number[run] for run in runs(each) if run in number) for each in set(proteins)}
+
+    def runs(each: Architecture) -> Iterator[Architecture]:
+        for start in range(len(each)):
+            yield from takewhile(number.__contains__, (each[start : end + 1] for end in range(start, len(each))))
+
+    held = {each: sorted({number[run] for run in runs(each)}) for each in set(proteins)}
     columns = np.array([column for each in proteins for column in held[each]], dtype=np.int32)
     starts = np.cumsum([0, *(len(held[each]) for each in proteins)], dtype=np.int32)
     return sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), (len(proteins), len(features)))

@@ -16,7 +16,7 @@ from pfp.errors import InputError
 from pfp.formats.table import refuse
 from pfp.formats.text import blocks, head
 
-MAX_RESIDUES = 1_000_000
+MAX_RESIDUES, MAX_SEQUENCES = 1_000_000, 10_000_000
 SUFFIXES = (".fa", ".faa", ".fasta", ".pep")
 
 
@@ -24,8 +24,10 @@ def read_fasta(path: Path, size: int = 1 << 23) -> Iterator[pl.DataFrame]:
     """Blocks with the columns id, word, second_word, entry_name, organism, taxon, sequence and line."""
     if not any(line.startswith(">") for line in head(path)):
         raise InputError.at(path, "no line starts with '>'; give a protein FASTA file")
-    rest, rest_line = "", 1
+    rest, rest_line, count = "", 1, 0
     for _, text in blocks(path, size):
+        if (count := count + ("\n" + text).count("\n>")) > MAX_SEQUENCES:
+            raise InputError.at(path, f"it has more than the limit of {MAX_SEQUENCES:,} sequences; split the file")
         text = rest + text
         cut = text.rfind("\n>") + 1
         if cut and (block := _parse(path, text[:cut], rest_line)).height:

@@ -13,7 +13,7 @@ from xopen import xopen
 
 from pfp.errors import InputError
 
-MAX_LINE = 1 << 24
+MAX_LINE, MAX_LINES = 1 << 24, 2_000_000_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".ods")
 
 Source = str | PathLike[str]
@@ -61,8 +61,10 @@ def blocks(path: Path, size: int = 1 << 23) -> Iterator[tuple[int, str]]:
                     raise InputError.at(path, f"a line is longer than the limit of {MAX_LINE:,} characters")
                 if "\0" in text:
                     raise InputError.at(path, "this is not UTF-8 text; save it as UTF-8")
-                yield line, text if text.endswith("\n") else text + "\n"
-                line += text.count("\n")
+                first, line = line, line + text.count("\n")
+                if line - 1 > MAX_LINES:
+                    raise InputError.at(path, f"it has more than the limit of {MAX_LINES:,} lines; split the file")
+                yield first, text if text.endswith("\n") else text + "\n"
     except UnicodeDecodeError as error:
         raise InputError.at(path, "this is not UTF-8 text; save it as UTF-8") from error
     except InputError:

@@ -6,9 +6,9 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
+from multiprocessing.pool import ThreadPool
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy import sparse
 from scipy.special import expit
 from sklearn.neural_network import MLPClassifier
@@ -17,33 +17,40 @@ from threadpoolctl import threadpool_limits
 
 @dataclass
 class Lesson:
-    """A network, what it is to learn, and so many epochs at each learning rate. A trained network goes on."""
+    """A network, what it is to learn, and so many epochs at each learning rate. A trained network goes on.
+
+    Each epoch adds fresh `noise` to the inputs, which serves in place of the dropout that scikit-learn lacks.
+    """
 
     network: MLPClassifier
     X: np.ndarray
     y: np.ndarray | sparse.csr_array
     stages: Sequence[tuple[float, int]]
     weights: np.ndarray | None = None
+    noise: float = 0
 
     def give(self) -> MLPClassifier:
-        network, y = self.network, self.y.toarray() if isinstance(self.y, sparse.csr_array) else self.y
+        network = self.network.set_params(n_iter_no_change=10**6, warm_start=True)
+        y = self.y.toarray() if isinstance(self.y, sparse.csr_array) else self.y
+        random = np.random.default_rng(network.random_state)
         for rate, epochs in self.stages:
-            network.set_params(learning_rate_init=rate, max_iter=epochs, n_iter_no_change=10**6, warm_start=True)
-            before = getattr(network, "t_", 0)
-            with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=UserWarning):
-                network.fit(self.X, y, sample_weight=self.weights)
-            # scikit-learn swallows Ctrl-C and returns early.
-            if network.t_ - before < epochs * len(self.X):
-                raise KeyboardInterrupt
+            for together in [1] * epochs if self.noise else [epochs]:
+                X = self.X + self.noise * random.standard_normal(self.X.shape, np.float32) if self.noise else self.X
+                network.set_params(learning_rate_init=rate, max_iter=together, random_state=random.integers(2**31))
+                network.fit(X, y, sample_weight=self.weights)
         return network
 
 
 def train_networks(lessons: dict[int, Lesson], threads: int) -> dict[int, MLPClassifier]:
-    """One process each, largest first: that uses cores better than threads do, and gives one result for any number."""
+    """A thread each, largest first, which gives one result for any number of them."""
     order = sorted(lessons, key=lambda key: -np.prod(lessons[key].y.shape))
-    workers = max(1, min(threads, len(lessons)))
-    trained = Parallel(workers, max_nbytes=None)(delayed(lessons[key].give)() for key in order)
-    return dict(zip(order, trained, strict=True))
+    # Never in the main thread, where scikit-learn would swallow Ctrl-C and return a half-trained network.
+    with (
+        threadpool_limits(1),
+        warnings.catch_warnings(action="ignore", category=UserWarning),
+        ThreadPool(threads) as pool,
+    ):
+        return dict(zip(order, pool.map(Lesson.give, [lessons[key] for key in order], chunksize=1), strict=True))
 
 
 def layer_arrays(network: MLPClassifier, prefix: str) -> dict[str, np.ndarray]:
@@ -55,11 +62,14 @@ def layer_arrays(network: MLPClassifier, prefix: str) -> dict[str, np.ndarray]:
     }
 
 
+def product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """One row alone would take another BLAS routine, and other rounding."""
+    return (np.repeat(rows, 2, axis=0) @ matrix)[:1] if len(rows) == 1 else rows @ matrix
+
+
 def forward(arrays: dict[str, np.ndarray], prefix: str, X: np.ndarray) -> np.ndarray:
     """Rectified hidden layers and a sigmoid, as rows × outputs."""
-    # One row alone would take another BLAS routine, and other rounding.
-    X = np.vstack([X, X[:1]], dtype=np.float32)
     for depth in takewhile(lambda depth: f"{prefix}.weights{depth}" in arrays, count()):
-        X = (np.maximum(X, 0, out=X) if depth else X) @ arrays[f"{prefix}.weights{depth}"]
+        X = product(np.maximum(X, 0, out=X) if depth else X, arrays[f"{prefix}.weights{depth}"])
         X += arrays[f"{prefix}.bias{depth}"]
-    return expit(X[:-1])
+    return expit(X)

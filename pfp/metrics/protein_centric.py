@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from pfp import _core
-from pfp.data.ontology import term_lists
+from pfp.data.entries import term_lists
 
 # The last axis of a sweep's totals. The one before it is by count, then by weight.
 COVERED, PRECISION, RECALL, TRUE, FALSE = range(5)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from pfp import _core
 from pfp.features.homology import Hits
-from pfp.predictors.base import Batch, Predictor, Scored, weighted_share
+from pfp.predictors.base import AspectLabels, Batch, Predictor, Scored
+from pfp.predictors.transfer import Transfer
 
 METHODS = ("blast", "diamond_score", "alignment_knn")
 MOST_HITS = 50
@@ -21,16 +21,13 @@ def transfer(
     `blast` is the highest identity of a hit with the term, and `diamond_score` the bit-score share of those
     hits. `alignment_knn` also weighs a hit by its identities over the longer sequence's length.
     """
-    height = len(query_lengths)
+    carried = Transfer(hits.query, hits.subject, labels, len(query_lengths))
     if method == "blast":
-        held = labels[hits.subject].tocoo()
-        rows = (hits.query[held.row].astype(np.int32), held.col.astype(np.int32), hits.identity[held.row].astype(float))
-        shape = (height, labels.shape[1])
-        return sparse.csr_array(_core.collect_scores(rows, shape, False, shape[1], 1), shape=shape)
+        return carried.highest(hits.identity)
     weights = hits.bits.astype(np.float64)
     if method == "alignment_knn":
         weights *= overall_identity(hits, query_lengths, subject_lengths)
-    return weighted_share(hits.query, hits.subject, weights, labels, height)
+    return carried.share(weights)
 
 
 def overall_identity(hits: Hits, query_lengths: np.ndarray, subject_lengths: np.ndarray) -> np.ndarray:
@@ -49,13 +46,20 @@ class Alignment(Predictor):
             hits = batch.hits.where((self.fitted & aspect.annotated)[batch.hits.subject]).best(MOST_HITS)
             scored.add(self.name, transfer(self.name, hits, aspect.labels, batch.lengths, reference.lengths))
             overall = overall_identity(hits, batch.lengths, reference.lengths)
-            if self.name == "alignment_knn":
-                weights = np.sqrt(hits.bits) * overall * reference.likeness(aspect, batch, hits.query, hits.subject)
-                scored.add(
-                    "alignment_alike", weighted_share(hits.query, hits.subject, weights, aspect.labels, len(batch))
-                )
             closeness = {"identity": hits.identity, "overall_identity": overall, "bits": np.log1p(hits.bits)}
             for name, values in closeness.items():
                 np.maximum.at(scored.context(name, aspect), hits.query, values)
             scored.context("hits", aspect)[:] = np.log1p(np.bincount(hits.query, minlength=len(batch)))
+            if self.name == "alignment_knn":
+                carried = Transfer(hits.query, hits.subject, aspect.labels, len(batch))
+                weights = np.sqrt(hits.bits) * overall * self._likeness(aspect, batch, hits)
+                scored.add("alignment_alike", carried.share(weights))
+                scored.hint("best_overall_identity", carried.highest(overall))
+                scored.hint("best_bits", carried.highest(closeness["bits"]))
+                scored.hint("hits_with_term", carried.total(np.ones(len(overall))).log1p())
         return scored
+
+    def _likeness(self, aspect: AspectLabels, batch: Batch, hits: Hits) -> np.ndarray:
+        """How like a query's a hit's annotations should be: curators' habits follow the organism."""
+        taxon, domain = batch.origins(hits.query).shared_with(self.reference.training.origins(hits.subject))
+        return aspect.sparseness[hits.subject] * (1 + domain + 4 * taxon)

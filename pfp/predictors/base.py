@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,15 @@ from pfp.store.arrays import Bundle
 UNKNOWN = -1
 # Scores under this are dropped, which keeps the matrices sparse.
 FLOOR = 0.002
+
+
+class Origins(NamedTuple):
+    taxa: np.ndarray
+    domains: np.ndarray
+
+    def shared_with(self, other: Origins) -> list[np.ndarray]:
+        """Flags for the same taxon, and for the same domain of life. An unknown one is like no other."""
+        return [(ours == theirs) & (ours != UNKNOWN) for ours, theirs in zip(self, other, strict=True)]
 
 
 @dataclass
@@ -46,6 +56,9 @@ class Batch:
     @cached_property
     def lengths(self) -> np.ndarray:
         return self.proteins["sequence"].str.len_bytes().to_numpy()
+
+    def origins(self, rows: np.ndarray) -> Origins:
+        return Origins(self.taxa[rows], self.domains[rows])
 
     def take(self, rows: np.ndarray) -> Batch:
         """The sorted `rows`."""
@@ -106,24 +119,19 @@ class Reference:
             found += [AspectLabels(index, labels)] if labels.nnz else []
         return found
 
-    def likeness(self, aspect: AspectLabels, batch: Batch, queries: np.ndarray, subjects: np.ndarray) -> np.ndarray:
-        """How like a query's a training protein's annotations should be: curators' habits follow the organism."""
-        same_taxon = (batch.taxa[queries] == self.training.taxa[subjects]) & (batch.taxa[queries] != UNKNOWN)
-        same_domain = (batch.domains[queries] == self.training.domains[subjects]) & (batch.domains[queries] != UNKNOWN)
-        return aspect.sparseness[subjects] * (1 + same_domain + 4 * same_taxon)
-
 
 @dataclass
 class Scored:
     """`views` are proteins × terms: a predictor's scores under its name, and variants of them for the stack.
 
-    `contexts` are aspects × proteins, and tell the stack how far to trust the scores. `pairs` give it further
-    features of any proteins and terms, without proposing a term.
+    `contexts` are aspects × proteins, and tell the stack how far to trust the scores. `hints`, and the
+    functions in `pairs`, give it further features of proteins and terms without proposing a term.
     """
 
     height: int
     reference: Reference
     views: dict[str, sparse.csr_array] = field(default_factory=dict)
+    hints: dict[str, sparse.csr_array] = field(default_factory=dict)
     contexts: dict[str, np.ndarray] = field(default_factory=dict)
     pairs: list[Callable[[np.ndarray, np.ndarray], list[np.ndarray]]] = field(default_factory=list)
 
@@ -132,8 +140,11 @@ class Scored:
         scores = sparse.csr_array(scores, dtype=np.float32, copy=True)
         scores.data[scores.data < FLOOR] = 0
         scores.eliminate_zeros()
-        scores.sort_indices()
         self.views[view] = self.views[view] + scores if view in self.views else scores
+
+    def hint(self, name: str, values: sparse.csr_array) -> None:
+        """Add the values of further terms."""
+        self.hints[name] = self.hints[name] + values if name in self.hints else values
 
     def add_dense(self, view: str, scores: np.ndarray, terms: np.ndarray) -> None:
         rows, places = np.nonzero(scores >= FLOOR)
@@ -168,27 +179,3 @@ class Predictor(ABC):
 
     @abstractmethod
     def score(self, batch: Batch) -> Scored: ...
-
-
-def weighted_share(
-    query: np.ndarray, subject: np.ndarray, weights: np.ndarray, labels: sparse.csr_array, height: int
-) -> sparse.csr_array:
-    """For each query and term, the share of its subjects' weight that those with the term hold."""
-    totals = np.bincount(query, weights, minlength=height)
-    shares = (weights / np.maximum(totals[query], 1e-300)).astype(labels.dtype)
-    places = query.astype(np.int32), subject.astype(np.int32)
-    scores = sparse.csr_array((shares, places), (height, labels.shape[0])) @ labels
-    np.minimum(scores.data, 1, out=scores.data)
-    return scores
-
-
-def sample(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The values at these places. scipy would scan each row unless asked for many, and knows no empty answer."""
-    found = np.zeros(len(rows), dtype=matrix.dtype)
-    if len(rows) and matrix.nnz:
-        matrix.sort_indices()
-        stored = np.repeat(np.arange(matrix.shape[0]) * matrix.shape[1], np.diff(matrix.indptr)) + matrix.indices
-        wanted = rows.astype(np.int64) * matrix.shape[1] + columns
-        places = np.searchsorted(stored, wanted).clip(max=matrix.nnz - 1)
-        found = np.where(stored[places] == wanted, matrix.data[places], found)
-    return found

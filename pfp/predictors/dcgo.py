@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from pfp.data.entries import values_at
 from pfp.data.ontology import Ontology
 from pfp.features.domains import Architecture, domain_matrix, vocabulary
-from pfp.predictors.base import Batch, Predictor, Scored, sample
+from pfp.predictors.base import Batch, Predictor, Scored
 
 FDR = 0.001
 LEAST_SHARE = 0.02
@@ -72,7 +73,7 @@ def associate(features: sparse.csr_array, labels: sparse.csr_array, ontology: On
     relative = (
         both,
         with_parent.sum(axis=0).astype(np.int64)[term],
-        sample(within, feature, term).astype(np.int64),
+        values_at(within, feature, term).astype(np.int64),
         holders,
     )
     p_values = np.maximum(_upper_tail(*overall), _upper_tail(*relative))
@@ -138,7 +139,7 @@ class DcGo(Predictor):
     def reasons(self, batch: Batch, rows: np.ndarray, terms: np.ndarray) -> list[str | None]:
         """For each protein and term, the feature with the highest h-score, or failing that the highest share."""
         pairs = self._held(batch)[rows].tocoo()
-        h, shares = (sample(self.state.sparse(name), pairs.col, terms[pairs.row]) for name in ("h", "shares"))
+        h, shares = (values_at(self.state.sparse(name), pairs.col, terms[pairs.row]) for name in ("h", "shares"))
         best = np.full(len(rows), -1)
         order = np.lexsort((shares, h))[np.count_nonzero(h + shares == 0) :]
         best[pairs.row[order]] = pairs.col[order]

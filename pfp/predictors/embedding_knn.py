@@ -2,69 +2,141 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from pfp.predictors.base import Batch, Predictor, Scored, weighted_share
+from pfp import _core
+from pfp.data.entries import values_at
+from pfp.features.whitening import whitening
+from pfp.learners.layers import product
+from pfp.predictors.alignment import overall_identity
+from pfp.predictors.base import AspectLabels, Batch, Origins, Predictor, Scored
+from pfp.predictors.kriging import kriging_weights
+from pfp.predictors.transfer import Transfer
 
-NEAREST, WIDE = 20, 100
-# A neighbour's weight falls by a factor of e with each such step of cosine similarity.
-SOFTNESS = 0.05
+DIMENSIONS, LISTED, NEAREST = 192, 200, 32
+# Curators' habits follow the organism, so a neighbour from another taxon or domain of life is this much further.
+OTHER_TAXON, OTHER_DOMAIN = 0.2, 0.1
+# A neighbour's weight falls by a factor of e with each such step of distance.
+SHARP, SOFT = 0.06, 0.15
+_UNUSABLE = -2
+
+
+@dataclass
+class _Neighbours:
+    """Queries × neighbours. `apart` is what their origin adds to the distance, and `overlap` is overall identity."""
+
+    rows: np.ndarray
+    cosine: np.ndarray
+    apart: np.ndarray
+    overlap: np.ndarray
+
+    def nearest(self, distances: np.ndarray, aspect: AspectLabels, count: int) -> tuple[_Neighbours, np.ndarray]:
+        """Each query's nearest `count`, and flags for those that the aspect can use."""
+        usable = aspect.annotated[self.rows] & (self.cosine > _UNUSABLE)
+        order = _highest(np.where(usable, -distances, -np.inf), count)
+        *columns, usable = (np.take_along_axis(each, order, axis=1) for each in (*vars(self).values(), usable))
+        return _Neighbours(*columns), usable
+
+    def transfer(self, aspect: AspectLabels, usable: np.ndarray) -> Transfer:
+        return Transfer(usable.nonzero()[0], self.rows[usable], aspect.labels, len(usable))
+
+    @property
+    def distance(self) -> np.ndarray:
+        return 1 - self.cosine + self.apart
+
+
+def _highest(values: np.ndarray, count: int) -> np.ndarray:
+    """The places of each row's highest values, highest first."""
+    height, width = values.shape
+    return _core.highest_places(np.asarray(values, np.float32).ravel(), width, min(count, width)).reshape(height, -1)
+
+
+def _apart(first: Origins, second: Origins) -> np.ndarray:
+    taxon, domain = first.shared_with(second)
+    return np.float32(OTHER_TAXON) * ~taxon + np.float32(OTHER_DOMAIN) * ~domain
 
 
 class EmbeddingKnn(Predictor):
-    """By cosine similarity of standardised embeddings, in each aspect over the neighbours annotated in it."""
+    """By cosine similarity of whitened embeddings, in each aspect over the neighbours annotated in it.
+
+    The stack also gets a vote of many more neighbours, and one weighted by kriging, in which hits take part.
+    """
 
     needs = "embeddings"
 
     def fit(self, rows: np.ndarray, seed: int, threads: int = 1) -> None:
         super().fit(rows, seed, threads)
-        everyone = self.reference.training.embeddings
-        assert everyone is not None
-        self.state.arrays |= {"mean": everyone.mean(axis=0), "scale": everyone.std(axis=0) + np.float32(1e-6)}
+        embeddings, labels = self.reference.training.embeddings, self.reference.labels[rows].astype(np.float32)
+        assert embeddings is not None
+        mean, basis = whitening(embeddings)
+        # The directions along which terms differ most are kept, and stretched a little.
+        rarity = sparse.diags_array((labels.sum(axis=0) + 5) ** -0.25)
+        centres = normalize(labels @ rarity).T @ normalize((embeddings[rows] - mean) @ basis)
+        spreads, axes = np.linalg.eigh((centres.T @ centres).astype(np.float64))
+        stretched = axes * (spreads / max(spreads[-1], 1e-30) + 2e-4) ** 0.15
+        self.state.arrays |= {"mean": mean, "basis": (basis @ stretched[:, -DIMENSIONS:]).astype(np.float32)}
+        vars(self).pop("_training", None)
 
     def _directions(self, embeddings: np.ndarray | None) -> np.ndarray:
-        return normalize((embeddings - self.state.arrays["mean"]) / self.state.arrays["scale"], copy=False)
+        return normalize(product(embeddings - self.state.arrays["mean"], self.state.arrays["basis"]), copy=False)
 
     @cached_property
     def _training(self) -> np.ndarray:
         return self._directions(self.reference.training.embeddings)
 
     def score(self, batch: Batch) -> Scored:
-        reference, scored = self.reference, Scored(len(batch), self.reference)
-        neighbours, similarity = self._neighbours(batch)
-        for aspect in reference.aspects:
-            usable = aspect.annotated[neighbours] & (similarity > -2)
-            queries, places = np.nonzero(usable)
-            subjects, closeness = neighbours[queries, places], similarity[queries, places].astype(np.float64)
-            near = usable.cumsum(axis=1)[queries, places] <= NEAREST
-            views = {
-                self.name: np.exp(closeness / SOFTNESS) * near,
-                "embedding_alike": np.exp(closeness / SOFTNESS / 2)
-                * reference.likeness(aspect, batch, queries, subjects),
-            }
-            for view, weights in views.items():
-                kept = weights > 0
-                scored.add(
-                    view, weighted_share(queries[kept], subjects[kept], weights[kept], aspect.labels, len(batch))
-                )
-            np.maximum.at(scored.context("similarity", aspect), queries, closeness.astype(np.float32))
-            scored.context("crowding", aspect)[:] = np.bincount(queries, closeness * near, len(batch)) / NEAREST
+        scored, (listed, with_hits) = Scored(len(batch), self.reference), self._neighbours(batch)
+        for aspect in self.reference.aspects:
+            near, usable = listed.nearest(listed.distance, aspect, NEAREST)
+            scored.add(self.name, near.transfer(aspect, usable).share(np.exp(near.distance[usable] / -SHARP)))
+            scored.context("similarity", aspect)[:] = near.cosine.max(axis=1, where=usable, initial=0)
+
+            wide, usable = listed.nearest(listed.distance, aspect, LISTED // 2)
+            transfer, weights = wide.transfer(aspect, usable), np.exp(wide.distance[usable] / -SOFT)
+            scored.add("embedding_alike", transfer.share(weights * aspect.sparseness[transfer.subjects]))
+            scored.hint("best_cosine", transfer.highest(wide.cosine[usable]))
+            scored.hint("best_cosine_in_taxon", transfer.highest((wide.cosine * (wide.apart == 0))[usable]))
+            scored.context("crowding", aspect)[:] = np.log(np.bincount(transfer.queries, weights, len(batch)) + 1e-4)
+
+            near, usable = with_hits.nearest(with_hits.distance - np.sqrt(with_hits.overlap), aspect, NEAREST)
+            noise = np.where(usable, np.sqrt(aspect.sizes[near.rows] / 240), 1e6)
+            weights, explained = kriging_weights(self._distances(near), near.overlap, noise)
+            scored.add("kriging", near.transfer(aspect, usable).total(weights[usable]).minimum(1))
+            scored.context("explained", aspect)[:] = explained
         return scored
 
-    def _neighbours(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
-        """Nearest first. Those that may not be used have a similarity of -2."""
-        directions = self._directions(batch.embeddings)
-        # One row alone would take another BLAS routine, and other rounding.
-        similarity = (np.vstack([directions, directions[:1]]) @ self._training.T)[:-1]
-        similarity[:, ~self.fitted] = -2
+    def _neighbours(self, batch: Batch) -> tuple[_Neighbours, _Neighbours]:
+        """The nearest embeddings; and as many proteins, among which the hits come first."""
+        training, queries = self.reference.training, np.arange(len(batch))[:, None]
+        cosines = product(self._directions(batch.embeddings), self._training.T)
+        cosines[:, np.flatnonzero(~self.fitted)] = _UNUSABLE
         if batch.hidden is not None:
-            similarity[batch.hidden.nonzero()] = -2
-        count = min(WIDE, similarity.shape[1])
-        neighbours = np.empty((len(batch), count), dtype=np.int64)
-        for found, row in zip(neighbours, similarity, strict=True):
-            close = np.flatnonzero(row >= np.partition(row, -count)[-count])
-            found[:] = close[np.argsort(-row[close], kind="stable")[:count]]
-        return neighbours, np.take_along_axis(similarity, neighbours, axis=1)
+            cosines[batch.hidden.nonzero()] = _UNUSABLE
+
+        def described(rows: np.ndarray) -> _Neighbours:
+            apart = _apart(batch.origins(queries), training.origins(rows))
+            return _Neighbours(rows, cosines[queries, rows], apart, np.zeros(rows.shape))
+
+        listed = described(_highest(cosines, LISTED))
+        if batch.hits is None:
+            return listed, listed
+        hits = batch.hits.where(self.fitted[batch.hits.subject])
+        own, places = cosines[hits.query, hits.subject], (hits.query, hits.subject)
+        cosines[places] += 3
+        rows, cosines[places] = _highest(cosines, LISTED), own
+        overlaps = sparse.csr_array((overall_identity(hits, batch.lengths, training.lengths), places), cosines.shape)
+        overlap = values_at(overlaps, queries.repeat(rows.shape[1]), rows.ravel()).reshape(rows.shape)
+        return listed, replace(described(rows), overlap=overlap.clip(max=1))
+
+    def _distances(self, near: _Neighbours) -> np.ndarray:
+        """Among each query, which stands first, and its neighbours."""
+        origins, vectors = self.reference.training.origins, self._training[near.rows]
+        among = 1 - vectors @ vectors.mT + _apart(origins(near.rows[:, None]), origins(near.rows[..., None]))
+        distances = np.pad(among, ((0, 0), (1, 0), (1, 0)))
+        distances[:, 0, 1:] = distances[:, 1:, 0] = near.distance
+        return distances

@@ -14,7 +14,8 @@ from sklearn.preprocessing import normalize
 from pfp.data.taxa import DOMAINS
 from pfp.features.kmers import KmerFrequencies
 from pfp.features.matrix import FeatureMatrix
-from pfp.learners.layers import Lesson, forward, layer_arrays, train_networks
+from pfp.features.whitening import whitening
+from pfp.learners.layers import Lesson, forward, layer_arrays, product, train_networks
 from pfp.predictors.base import UNKNOWN, Batch, Predictor, Scored
 
 COMMON_TAXA = 24
@@ -31,6 +32,8 @@ class Network(Predictor):
 
     width: int
     fewest_positives: int
+    penalty: float
+    noise: float
     # Learning rates and epochs. A second fit, on more proteins, goes on from the first with all but the first stage.
     stages: tuple[tuple[float, int], ...]
 
@@ -44,7 +47,7 @@ class Network(Predictor):
     def _inputs(self, vectors: np.ndarray, batch: Batch, taxa: np.ndarray, domains: np.ndarray) -> np.ndarray:
         arrays = self.state.arrays
         origin = np.column_stack([taxa[:, None] == arrays["taxa"], domains[:, None] == np.arange(len(DOMAINS))])
-        parts = [(vectors - arrays["mean"]) / arrays["scale"], 3.0 * origin, 2 * np.log(batch.lengths / 400)]
+        parts = [product(vectors - arrays["mean"], arrays["basis"]), 3.0 * origin, 2 * np.log(batch.lengths / 400)]
         return np.column_stack(parts).astype(np.float32)
 
     def fit(self, rows: np.ndarray, seed: int, threads: int = 1) -> None:
@@ -53,7 +56,7 @@ class Network(Predictor):
         vectors = self._vectors(training)
         taxa, counts = np.unique(training.taxa[training.taxa != UNKNOWN], return_counts=True)
         arrays |= {"taxa": taxa[np.argsort(-counts, kind="stable")[:COMMON_TAXA]]}
-        arrays |= {"mean": vectors.mean(axis=0), "scale": vectors.std(axis=0) + np.float32(1e-6)}
+        arrays["mean"], arrays["basis"] = whitening(vectors)
         inputs = self._inputs(vectors, training, *blur_origin(training, np.random.default_rng(seed)))
         lessons = {}
         for aspect in self.reference.aspects:
@@ -68,10 +71,11 @@ class Network(Predictor):
                 arrays[key] = terms
                 size = int(np.clip(len(members) // 100, min(16, len(members)), 256))
                 width = min(self.width, 64 + len(members) // 20)
-                self._networks[aspect.index] = MLPClassifier((width,), alpha=0.3, batch_size=size, random_state=seed)
+                network = MLPClassifier((width,), alpha=self.penalty, batch_size=size, random_state=seed)
+                self._networks[aspect.index] = network
             targets = labels[:, arrays[key]].astype(bool)
             lessons[aspect.index] = Lesson(
-                self._networks[aspect.index], inputs[members], targets, self.stages[resumed:]
+                self._networks[aspect.index], inputs[members], targets, self.stages[resumed:], noise=self.noise
             )
         self._networks |= train_networks(lessons, threads)
         for index, network in self._networks.items():
@@ -89,7 +93,8 @@ class Network(Predictor):
 
 class EmbeddingNetwork(Network):
     needs = "embeddings"
-    width, fewest_positives, stages = 768, 50, ((2e-3, 7), (5e-4, 2), (1e-4, 1))
+    width, fewest_positives, stages = 768, 50, ((2e-3, 12), (5e-4, 3), (1e-4, 1))
+    penalty, noise = 0.1, 0.4
 
     def _vectors(self, batch: Batch) -> np.ndarray:
         assert batch.embeddings is not None
@@ -100,20 +105,21 @@ class KmerNetwork(Network):
     """On the leading singular vectors of the 3-mer frequencies."""
 
     width, fewest_positives, stages = 192, 150, ((2e-3, 4), (3e-4, 1))
+    penalty, noise = 0.3, 0
     COMPONENTS, SAMPLE = 96, 10_000
 
     def _kmers(self, batch: Batch) -> sparse.csr_array:
         return normalize(KmerFrequencies().transform(batch.proteins["sequence"]).sqrt(), copy=False)
 
     def fit(self, rows: np.ndarray, seed: int, threads: int = 1) -> None:
-        if "basis" not in self.state.arrays:
+        if "components" not in self.state.arrays:
             sample = self._kmers(self.reference.training.take(rows[:: 1 + len(rows) // self.SAMPLE]))
             basis = TruncatedSVD(min(self.COMPONENTS, 1 + sample.shape[0] // 30), n_iter=3, random_state=seed).fit(
                 sample
             )
-            self.state.arrays["basis"] = np.ascontiguousarray(basis.components_, np.float32)
+            self.state.arrays["components"] = np.ascontiguousarray(basis.components_, np.float32)
         super().fit(rows, seed, threads)
 
     def _vectors(self, batch: Batch) -> np.ndarray:
-        kmers, basis = FeatureMatrix(self._kmers(batch)), self.state.arrays["basis"]
+        kmers, basis = FeatureMatrix(self._kmers(batch)), self.state.arrays["components"]
         return kmers.core.products(kmers.all_rows, basis.ravel(), len(basis)).reshape(len(basis), -1).T

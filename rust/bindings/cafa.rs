@@ -1,4 +1,4 @@
-//! Protein-centric evaluation. A list of lists crosses as scipy's (indptr, indices).
+//! Sparse scores. A list of lists crosses as scipy's (indptr, indices).
 
 use super::Array;
 use crate::cafa::collect::{Policy, collect};
@@ -42,6 +42,25 @@ pub fn propagate<'py>(
 ) -> PyResult<OutScores<'py>> {
     let (scored, scores, parents) = (lists(&scored)?, scores.as_slice()?, lists(&parents)?);
     Ok(export(py, py.detach(|| cafa::propagate::propagate(scored, scores, parents, fill, threads))?))
+}
+
+#[pyfunction]
+pub fn transfer<'py>(
+    py: Python<'py>,
+    subjects: InLists,
+    weights: In<f64>,
+    labels: InLists,
+    width: usize,
+    highest: bool,
+) -> PyResult<OutScores<'py>> {
+    let (subjects, weights, labels) = (lists(&subjects)?, weights.as_slice()?, lists(&labels)?);
+    Ok(export(py, py.detach(|| cafa::transfer::transfer(subjects, weights, labels, width, highest))?))
+}
+
+#[pyfunction]
+pub fn locate<'py>(py: Python<'py>, stored: InLists, rows: In<i32>, terms: In<i32>) -> PyResult<Array<'py, i32>> {
+    let (stored, rows, terms) = (lists(&stored)?, rows.as_slice()?, terms.as_slice()?);
+    Ok(py.detach(|| cafa::locate::locate(stored, rows, terms))?.into_pyarray(py))
 }
 
 #[pyfunction]

@@ -125,3 +125,9 @@ impl QueryColumns {
         Ok(py.detach(|| self.0.score(&diagram))?.into_pyarray(py))
     }
 }
+
+#[pyfunction]
+pub fn highest_places<'py>(py: Python<'py>, values: In<f32>, width: usize, count: usize) -> PyResult<Array<'py, i32>> {
+    let values = values.as_slice()?;
+    Ok(py.detach(|| neighbours::highest_places(values, width, count))?.into_pyarray(py))
+}

@@ -21,9 +21,9 @@ impl From<Error> for PyErr {
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::cafa::{collect_scores, propagate, threshold_steps};
+    use super::cafa::{collect_scores, locate, propagate, threshold_steps, transfer};
     #[pymodule_export]
-    use super::matrix::{Matrix, QueryColumns, first_members, kmer_frequencies};
+    use super::matrix::{Matrix, QueryColumns, first_members, highest_places, kmer_frequencies};
     #[pymodule_export]
     use super::scores::{draw_bag, ranking_quality, select_ensemble};
     #[pymodule_export]

@@ -1,8 +1,10 @@
-//! Protein-centric evaluation on sparse scores of proteins against terms.
+//! Sparse scores of proteins against terms, and their protein-centric evaluation.
 
 pub mod collect;
+pub mod locate;
 pub mod propagate;
 pub mod sweep;
+pub mod transfer;
 
 use crate::error::{Error, Result, check, check_indices, check_length};
 use crate::sparse::{MAX_COLUMNS, check_starts};

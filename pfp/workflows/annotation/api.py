@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,8 +14,28 @@ from pfp.formats.text import Sources
 from pfp.store.cache import Cache
 from pfp.workflows.annotation.model import Model
 from pfp.workflows.annotation.predict import Annotator, Query
+from pfp.workflows.annotation.train import Trainer, Training
 from pfp.workflows.inputs import Inputs
-from pfp.workflows.settings import File, Tissues, thread_count
+from pfp.workflows.settings import Data, File, Tissues, thread_count
+
+
+def train(
+    sequences: Sources,
+    annotations: Sources,
+    ontology: File,
+    *,
+    predictors: Sequence[str] | None = None,
+    seed: int = 0,
+    cache: File | None = None,
+    threads: int | None = None,
+    **data: Any,
+) -> Model:
+    """The model of task=train, not yet saved. `data` are the further keys under data."""
+    inputs, settings = (
+        Inputs(Cache.at(cache)),
+        Training(Data(sequences, annotations, ontology, **data), predictors, seed=seed),
+    )
+    return Trainer(settings, inputs.dataset(settings.data), inputs, thread_count(threads)).train()
 
 
 def annotate(

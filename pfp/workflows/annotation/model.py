@@ -5,15 +5,16 @@ from __future__ import annotations
 import json
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from pfp.data.ontology import Ontology
 from pfp.data.taxa import DOMAINS
@@ -23,12 +24,14 @@ from pfp.errors import InputError, StorageError
 from pfp.predictors.base import Batch, Predictor, Reference, Scored
 from pfp.store.arrays import Bundle, read_bundle, write_bundle
 from pfp.store.atomic import storing, write_json
+from pfp.workflows.ahead import map_ahead
 from pfp.workflows.annotation.catalogue import PREDICTORS
 from pfp.workflows.settings import File
 
 FORMAT_VERSION = 1
 CARD = "model.json"
-BATCH_PROTEINS = 512
+BATCH_PROTEINS = 256
+T = TypeVar("T")
 
 
 @dataclass
@@ -50,11 +53,15 @@ class Model:
         members = self.reference.training.domains == np.arange(len(DOMAINS))[:, None]
         return (members.astype(np.float32) @ self.reference.labels) > 0
 
-    def evidence(self, batch: Batch) -> Iterator[tuple[np.ndarray, Batch, Scored]]:
-        """What the predictors say, a few proteins at a time."""
-        for start in range(0, len(batch), BATCH_PROTEINS):
-            part = batch.take(rows := np.arange(start, min(start + BATCH_PROTEINS, len(batch))))
-            yield rows, part, merge([predictor.score(part) for predictor in self.predictors.values()])
+    def from_evidence(self, use: Callable[[Batch, Scored], T], batch: Batch, threads: int) -> Iterator[T]:
+        """What `use` makes of what the predictors say, for a few proteins at a time."""
+
+        def work(start: int) -> T:
+            part = batch.take(np.arange(start, min(start + BATCH_PROTEINS, len(batch))))
+            return use(part, merge([predictor.score(part) for predictor in self.predictors.values()]))
+
+        with threadpool_limits(1):
+            yield from map_ahead(work, range(0, len(batch), BATCH_PROTEINS), threads)
 
     def own_scores(self, evidence: Scored) -> dict[str, sparse.csr_array]:
         """Those of each predictor that scores terms by itself."""

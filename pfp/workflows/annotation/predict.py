@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from pfp.data.targets import Targets
 from pfp.data.taxa import DOMAINS
@@ -18,16 +16,15 @@ from pfp.external import diamond, esm
 from pfp.features.embeddings import Embedder
 from pfp.formats.fasta import read_fasta
 from pfp.formats.term_list import Terms, read_terms, term_file
-from pfp.predictors.base import Batch, Scored, sample
-from pfp.predictors.dcgo import DcGo
 from pfp.workflows.annotation.catalogue import EVIDENCE_KEYS
 from pfp.workflows.annotation.evidence import Sources
 from pfp.workflows.annotation.model import Model
+from pfp.workflows.annotation.rows import RowMaker
 from pfp.workflows.inputs import Inputs
 from pfp.workflows.settings import File, Tissues
 
 # Characters of FASTA searched at a time: enough to pay for DIAMOND's start, and the same for any size of input.
-BLOCK = 1 << 22
+BLOCK = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -76,12 +73,11 @@ class Annotator:
         if "expression" in model.needs:
             self.sources.expression = inputs.expression(filip or Tissues(), ontology)
         self.taxon = None if query.taxon is None else self._taxon(str(query.taxon).lower())
-        self.allowed = np.ones(len(ontology), dtype=bool)
+        allowed = np.full(len(ontology), query.terms is None)
         if query.terms is not None:
             inputs.optional(term_file(query.terms))
-            self.allowed = np.isin(
-                np.arange(len(ontology)), ontology.lineages(ontology.indices(read_terms(query.terms))).indices
-            )
+            allowed[ontology.lineages(ontology.indices(read_terms(query.terms))).indices] = True
+        self.maker = RowMaker(model, self.thresholds, allowed)
 
     def _taxon(self, name: str) -> int:
         taxon = int(name) if name.isdecimal() else DOMAINS.get(name)
@@ -149,62 +145,10 @@ class Annotator:
         batch.taxa = np.where(np.isin(batch.taxa, self.model.reference.training.taxa), batch.taxa, -1)
         if "hits" in self.model.needs:
             batch.hits = self.sources.search(proteins, self.model.reference.training.proteins)
-        for _, part, evidence in self.model.evidence(batch):
-            yield (
-                part.proteins.select("taxon", id="shown"),
-                self._rows(part, evidence, self.model.scores(part, evidence)),
-            )
-
-    def _rows(self, batch: Batch, evidence: Scored, scores: sparse.csr_array) -> pl.DataFrame:
-        ontology, found = self.model.reference.ontology, scores.tocoo()
-        rows, terms, values = (each[self.allowed[found.col]] for each in (found.row, found.col, found.data))
-        called = values >= np.array([self.thresholds[aspect] for aspect in ontology.aspects])[ontology.aspect[terms]]
-        implied = ontology.matrix(rows[called], terms[called], len(batch)) @ ontology.parents
-        table = self._terms[terms].with_columns(
-            protein=batch.proteins["shown"].gather(rows),
-            score=values,
-            called=called,
-            specific=called & (sample(implied, rows, terms) == 0),
-            row=rows,
-        )
-        table = table.select("protein", "term", "score", "name", "aspect", "called", "specific", "row")
-        if batch.hits is not None:
-            table = table.hstack(self._best_hits(batch, rows, terms))
-        if isinstance(dcgo := self.model.predictors.get("dcgo"), DcGo):
-            table = table.with_columns(domain=pl.Series(dcgo.reasons(batch, rows, terms), dtype=pl.String))
-        own = {
-            name: sample(view, rows, terms).astype(np.float64).round(3)
-            for name, view in self.model.own_scores(evidence).items()
-        }
-        return (
-            table.with_columns(**own)
-            .sort("row", "aspect", "score", "term", descending=[False, False, True, False])
-            .drop("row")
-        )
-
-    def _best_hits(self, batch: Batch, rows: np.ndarray, terms: np.ndarray) -> pl.DataFrame:
-        """For each protein and term, the strongest hit that has the term."""
-        hits, reference = batch.hits, self.model.reference
-        assert hits is not None
-        held = reference.labels[hits.subject].tocoo()
-        # Hits are sorted best first, so counting from the end makes the best the highest.
-        ranks = reference.ontology.matrix(hits.query[held.row], held.col, len(batch), len(hits.query) - held.row)
-        best = pl.Series(len(hits.query) - sample(ranks, rows, terms).astype(np.int64)).replace(len(hits.query), None)
-        table = {
-            "best_hit": reference.training.proteins["id"].gather(hits.subject),
-            "identity": hits.identity.astype(np.float64).round(3),
-        }
-        return pl.DataFrame(table).select(pl.all().gather(best))
-
-    @cached_property
-    def _terms(self) -> pl.DataFrame:
-        ontology = self.model.reference.ontology
-        return pl.DataFrame(
-            {
-                "term": ontology.ids,
-                "name": ontology.names,
-                "aspect": pl.Series(ontology.aspects).gather(ontology.aspect),
-            }
+        yield from self.model.from_evidence(
+            lambda part, evidence: (part.proteins.select("taxon", id="shown"), self.maker.rows(part, evidence)),
+            batch,
+            self.sources.threads,
         )
 
 

@@ -46,7 +46,7 @@ class Training:
     data: Data = field(default_factory=Data)
     predictors: Sequence[str] | None = None
     stack: bool = True
-    held_out: int = 12_000
+    held_out: int = 20_000
     filip: Tissues = field(default_factory=Tissues)
     terms: Terms = field(default_factory=Terms)
     learners: Mapping[str, Any] | None = None
@@ -154,10 +154,8 @@ class Trainer:
     def fit_stack(self, rows: np.ndarray, batch: Batch) -> None:
         log.info(f"Fitting the stack on {len(rows):,} held-out proteins.")
         stack = self.model.stack
-        parts = [
-            (rows[places], stack.candidates(evidence, part)) for places, part, evidence in self.model.evidence(batch)
-        ]
-        stack.fit(parts, derive_seed(self.settings.seed, "stack"), self.sources.threads)
+        parts = self.model.from_evidence(lambda part, said: stack.candidates(said, part), batch, self.sources.threads)
+        stack.fit(rows, parts, derive_seed(self.settings.seed, "stack"), self.sources.threads)
 
     def train(self) -> Model:
         model, settings = self.model, self.settings
@@ -166,7 +164,7 @@ class Trainer:
         model.stack.note_terms(fitting)
         if settings.stack:
             self.fit_stack(*stacking)
-        model.card |= validate(model, checking[1], checking[0])
+        model.card |= validate(model, checking[1], checking[0], self.sources.threads)
         self.fit_predictors(np.arange(len(model.reference.training)))
         model.card |= {
             "pfp": version("pfp"),

@@ -8,20 +8,22 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from pfp.data.entries import values_at
 from pfp.metrics.protein_centric import Sweep, Target, even_thresholds
-from pfp.predictors.base import Batch, Reference, sample
+from pfp.predictors.base import Batch, Reference, Scored
 from pfp.workflows.annotation.model import Model
 
 STACK = "stack"
 USUAL_THRESHOLD = 0.4
 
 
-def all_scores(model: Model, batch: Batch) -> dict[str, sparse.csr_array]:
+def all_scores(model: Model, batch: Batch, threads: int) -> dict[str, sparse.csr_array]:
     """The stack's, and each predictor's own."""
-    parts = [
-        {STACK: model.scores(part, evidence)} | model.own_scores(evidence)
-        for _, part, evidence in model.evidence(batch)
-    ]
+
+    def by_method(part: Batch, evidence: Scored) -> dict[str, sparse.csr_array]:
+        return {STACK: model.scores(part, evidence)} | model.own_scores(evidence)
+
+    parts = list(model.from_evidence(by_method, batch, threads))
     return {name: sparse.vstack([part[name] for part in parts], format="csr") for name in parts[0]}
 
 
@@ -31,16 +33,16 @@ def calibration(scores: sparse.csr_array, truth: sparse.csr_array, reference: Re
     annotated = np.zeros((truth.shape[0], len(ontology.aspects)), dtype=bool)
     annotated[known.row, ontology.aspect[known.col]] = True
     columns = {"aspect": np.array(ontology.aspects)[ontology.aspect[calls.col]], "score": calls.data}
-    rows = pl.DataFrame(columns | {"precision": sample(truth, calls.row, calls.col) > 0})
+    rows = pl.DataFrame(columns | {"precision": values_at(truth, calls.row, calls.col) > 0})
     rows = rows.filter(annotated[calls.row, ontology.aspect[calls.col]])
     bins = rows.group_by("aspect", (pl.col("score") * 10).floor().clip(0, 9).alias("bin"))
     return bins.agg(pl.col("score", "precision").mean().round(4), calls=pl.len()).sort("aspect", "bin").drop("bin")
 
 
-def validate(model: Model, batch: Batch, rows: np.ndarray) -> dict[str, Any]:
+def validate(model: Model, batch: Batch, rows: np.ndarray, threads: int) -> dict[str, Any]:
     """The card's `thresholds`, which give the highest Fmax, and its `validation`."""
     reference, ontology, grid = model.reference, model.reference.ontology, even_thresholds(100)
-    scores, figures = all_scores(model, batch), []
+    scores, figures = all_scores(model, batch, threads), []
     thresholds = dict.fromkeys(ontology.aspects, USUAL_THRESHOLD)
     for aspect in reference.aspects:
         counted = (ontology.aspect == aspect.index) & ~ontology.is_root

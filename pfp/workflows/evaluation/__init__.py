@@ -20,7 +20,7 @@ from pfp.formats.frames import named_columns
 from pfp.formats.term_list import Terms, read_terms
 from pfp.formats.text import Sources, find_file, find_files
 from pfp.store.cache import Cache
-from pfp.workflows.evaluation.ahead import read_ahead
+from pfp.workflows.ahead import read_ahead
 from pfp.workflows.evaluation.benchmark import build_benchmark
 from pfp.workflows.evaluation.rules import preset_rules
 from pfp.workflows.evaluation.scoring import Evaluation, Scorer

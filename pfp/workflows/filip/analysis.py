@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from pfp.data.entries import values_at
 from pfp.formats.table import term_id
-from pfp.predictors.base import sample
 from pfp.workflows.evaluation.benchmark import Benchmark
 from pfp.workflows.evaluation.rules import Rules
 from pfp.workflows.evaluation.scoring import MEAN, Scorer
@@ -62,8 +62,8 @@ def _against_chance(rows: pl.DataFrame, benchmark: Benchmark, cutoff: float) -> 
         members = benchmark.proteins.gather(aspect.rows).to_frame("protein").with_row_index("row")
         part = rows.join(members, on="protein").unique(["row", "index"])
         places = part["row"].to_numpy(), part["index"].to_numpy()
-        counted = (aspect.target.weights[places[1], 0] > 0) & (sample(aspect.target.known, *places) == 0)
-        true, dropped = sample(aspect.target.truth, *places)[counted] > 0, part["dropped"].to_numpy()[counted]
+        counted = (aspect.target.weights[places[1], 0] > 0) & (values_at(aspect.target.known, *places) == 0)
+        true, dropped = values_at(aspect.target.truth, *places)[counted] > 0, part["dropped"].to_numpy()[counted]
         if dropped.any():
             lost = int(np.sum(true & dropped))
             chance = hypergeom(len(true), true.sum(), dropped.sum())

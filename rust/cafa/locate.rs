@@ -1,0 +1,28 @@
+//! Where a sparse matrix stores given entries.
+
+use super::Lists;
+use crate::error::{Result, check_indices, check_length};
+use crate::sparse::check_starts;
+
+/// The place of each pair of a row and a term among the sorted lists' entries, or -1.
+pub fn locate(lists: Lists, rows: &[i32], terms: &[i32]) -> Result<Vec<i32>> {
+    check_starts(lists.starts, lists.terms.len())?;
+    check_indices("rows", rows, lists.count())?;
+    check_length("terms", terms.len(), rows.len())?;
+    let place = |(&row, term): (&i32, &i32)| {
+        let span = lists.span(row as usize);
+        lists.terms[span.clone()].binary_search(term).map_or(-1, |offset| (span.start + offset) as i32)
+    };
+    Ok(rows.iter().zip(terms).map(place).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_absent_entry_has_no_place() {
+        let lists = Lists { starts: &[0, 1, 3], terms: &[4, 2, 4] };
+        assert_eq!(locate(lists, &[1, 0, 0], &[4, 2, 4]).unwrap(), [2, -1, 0]);
+    }
+}

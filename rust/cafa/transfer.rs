@@ -1,0 +1,44 @@
+//! Terms carried over to each query from the annotated proteins that resemble it.
+
+use super::{Lists, Scores};
+use crate::error::Result;
+use crate::rowset;
+
+/// Score each term by the sum, or the `highest`, of the weights of the query's subjects that have it.
+///
+/// Only scores above zero are kept.
+pub fn transfer(subjects: Lists, weights: &[f64], labels: Lists, width: usize, highest: bool) -> Result<Scores> {
+    labels.validate(width)?;
+    subjects.validate_with(weights, labels.count())?;
+    let (mut scores, mut seen, mut result) = (vec![0.0f64; width], rowset::empty(width), Scores::default());
+    for query in 0..subjects.count() {
+        for (subject, &weight) in subjects.of(query).zip(&weights[subjects.span(query)]) {
+            for term in labels.of(subject) {
+                scores[term] = if highest { scores[term].max(weight) } else { scores[term] + weight };
+                seen[term / 64] |= 1 << (term % 64);
+            }
+        }
+        rowset::for_each(seen.iter_mut().map(std::mem::take), |term| {
+            let score = std::mem::take(&mut scores[term]);
+            if score > 0.0 {
+                result.terms.push(term as i32);
+                result.values.push(score);
+            }
+        });
+        result.end_row();
+    }
+    Scores::stack(vec![result])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn weights_add_up_or_the_highest_wins() {
+        let labels = Lists { starts: &[0, 2, 4], terms: &[2, 0, 1, 2] };
+        let run = |highest| transfer(Lists { starts: &[0, 0, 2], terms: &[0, 1] }, &[0.75, -0.25], labels, 3, highest);
+        assert_eq!(run(false), Ok(Scores { starts: vec![0, 0, 2], terms: vec![0, 2], values: vec![0.75, 0.5] }));
+        assert_eq!(run(true).unwrap().values, [0.75, 0.75]);
+    }
+}
