@@ -146,9 +146,14 @@ def speed(folder: Path) -> None:
         f"predictions={folder}/rows.tsv",
         *keys("filip", tissues("gtex")),
     )
-    costs = {"read and write": run(sys.executable, "-c", copy, folder / "rows.tsv", folder / "copy.tsv")}
-    costs["filter"] = pfp(*filtering, f"out={folder}/out", f"cache={folder}/cache")
-    show([{"command": name, **cost._asdict()} for name, cost in costs.items()])
+    commands = {
+        "read and write": lambda _: run(sys.executable, "-c", copy, folder / "rows.tsv", folder / "copy.tsv"),
+        "filter": lambda turn: pfp(*filtering, f"out={folder}/out", f"cache={folder}/cache{turn}"),
+        "filter, ontology cached": lambda _: pfp(*filtering, f"out={folder}/out", f"cache={folder}/cache0"),
+    }
+    rows = [{"command": name, **each(turn)._asdict()} for turn in range(5) for name, each in commands.items()]
+    medians = pl.DataFrame(rows).group_by("command", maintain_order=True).median()
+    show(medians.with_columns(ratio=pl.col("wall") / pl.col("wall").first()))
 
 
 if __name__ == "__main__":

@@ -225,7 +225,7 @@ def test_transfer_and_look_ups_match_dense_arithmetic(seed):
     total = transfer.total(weights[weights != 0])
     np.testing.assert_allclose(total.toarray(), (weights @ labels).clip(0), atol=1e-12)
     assert (transfer.highest(weights[weights != 0]).toarray() == (weights[..., None] * labels).max(axis=1)).all()
-    rows, terms = random.integers(9, size=200), random.integers(150, size=200)
+    rows, terms = np.sort(random.integers(9, size=200)), random.integers(150, size=200)
     assert (values_at(total, rows, terms) == total.toarray()[rows, terms]).all()
 
 

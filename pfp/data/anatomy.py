@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.sparse.csgraph import shortest_path
 
 from pfp.formats.obo import read_obo, read_synonyms
 from pfp.store.memory import collection_paused
@@ -36,12 +35,17 @@ class Anatomy:
             if parent in self._number
         ]
         places = np.array(edges, dtype=np.int32).reshape(-1, 2).T
-        self._up = sparse.csr_array((np.ones(len(edges)), tuple(places)), (len(terms), len(terms)))
+        self._up = sparse.csr_array((np.ones(len(edges), bool), tuple(places)), (len(terms), len(terms)))
 
     def within(self, parts: Sequence[str], wholes: Sequence[str]) -> np.ndarray:
         """Parts × wholes: whether the one is the other, a kind of it, or a part of it."""
-        steps = shortest_path(self._up, unweighted=True, indices=[self._number[part] for part in parts])
-        return np.isfinite(steps[:, [self._number[whole] for whole in wholes]])
+        reached = step = sparse.eye_array(len(self.own_ids), dtype=bool, format="csr")[
+            [self._number[part] for part in parts]
+        ]
+        while step.nnz:
+            step = (step @ self._up) > reached
+            reached = reached + step
+        return reached[:, [self._number[whole] for whole in wholes]].toarray()
 
 
 def _plain(name: str) -> str:

@@ -6,15 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
-from sklearn.isotonic import IsotonicRegression
-from sklearn.neural_network import MLPClassifier
 
 from pfp.data.entries import values_at
 from pfp.data.ontology import Ontology
 from pfp.ensembles.candidates import Candidates, describe
-from pfp.learners.layers import Lesson, forward, layer_arrays, train_networks
 from pfp.metrics.accretion import information_accretion
 from pfp.predictors.base import AspectLabels, Batch, Reference, Scored
+from pfp.predictors.layers import Lesson, forward, layer_arrays, new_network, train_networks
 from pfp.store.arrays import Bundle
 
 LAYERS = (64, 32)
@@ -60,9 +58,7 @@ class Stack:
             features /= arrays[f"{key}.scale"]
             # CAFA's measures count every protein alike, however many terms it has. Calibration undoes the bias.
             weights = aspect.sparseness[proteins] / aspect.sparseness[proteins].mean()
-            network = MLPClassifier(
-                LAYERS, alpha=0.01, batch_size=int(np.clip(len(labels) // 500, 2, 1024)), random_state=seed
-            )
+            network = new_network(LAYERS, 0.01, int(np.clip(len(labels) // 500, 2, 1024)), seed)
             lessons[aspect.index] = Lesson(network, features, labels, STAGES, weights.astype(np.float32))
             pairs[aspect.index] = proteins, terms
         for index, network in train_networks(lessons, threads).items():
@@ -114,6 +110,8 @@ def _examples(
 
 def _calibration(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Points of a rising line from raw score to observed precision."""
+    from sklearn.isotonic import IsotonicRegression
+
     bins = np.unique((np.sqrt(scores) * CALIBRATION_BINS).astype(int), return_inverse=True)[1]
     sizes = np.bincount(bins)
     means = np.bincount(bins, scores) / sizes

@@ -14,7 +14,7 @@ from pfp.data.folds import grouped_folds
 from pfp.data.labels import LEFT_OUT, POSITIVE
 from pfp.ensembles.frozen import Gaussians, Picks, Votes, freeze
 from pfp.ensembles.heterogeneous import HeterogeneousEnsemble
-from pfp.features.kmers import KmerFrequencies
+from pfp.features.kmer_counts import kmer_frequencies
 from pfp.features.matrix import FeatureMatrix
 from pfp.learners.bag import Bag, Queries
 from pfp.learners.diagram import Diagram
@@ -54,7 +54,7 @@ class TermEnsemble(Predictor):
 
     @cached_property
     def _training(self) -> FeatureMatrix:
-        return FeatureMatrix(KmerFrequencies().transform(self.reference.training.proteins["sequence"]))
+        return FeatureMatrix(kmer_frequencies(self.reference.training.proteins["sequence"]))
 
     def fit(self, rows: np.ndarray, seed: int, threads: int = 1) -> None:
         self.state = Bundle(notes={"terms": {}})
@@ -74,7 +74,7 @@ class TermEnsemble(Predictor):
         return _MODELS[kind](**given, **{name: self.state.arrays[f"{prefix}.{name}"] for name in stored})
 
     def score(self, batch: Batch) -> Scored:
-        kmers = FeatureMatrix(KmerFrequencies().transform(batch.proteins["sequence"]))
+        kmers = FeatureMatrix(kmer_frequencies(batch.proteins["sequence"]))
         queries, columns = Queries(kmers, kmers.all_rows), []
         for term, groups in self.state.notes["terms"].items():
             *learners, ensemble = (

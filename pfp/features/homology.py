@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from pfp.data.proteins import IdMatcher
 from pfp.errors import InputError
@@ -77,5 +76,7 @@ def homologue_pairs(hits: Hits, lengths: np.ndarray, identity: float) -> tuple[n
 
 def clusters(first: np.ndarray, second: np.ndarray, twins: np.ndarray) -> np.ndarray:
     """Single linkage over the given pairs of proteins, and over identical sequences."""
+    from scipy.sparse.csgraph import connected_components
+
     links = sparse.coo_array((np.ones(len(first), bool), (twins[first], twins[second])), shape=(len(twins),) * 2)
     return connected_components(links, directed=False)[1][twins]

@@ -1,4 +1,4 @@
-"""k-mer frequencies."""
+"""k-mer frequencies as a scikit-learn transformer."""
 
 from __future__ import annotations
 
@@ -11,11 +11,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from pfp import _core
-from pfp.errors import InputError, require_count
-
-ALPHABET = "ACDEFGHIKLMNPQRSTVWY"
-MAX_K = 5
+from pfp.features.kmer_counts import ALPHABET, kmer_frequencies
 
 
 class KmerFrequencies(TransformerMixin, BaseEstimator):
@@ -34,12 +30,7 @@ class KmerFrequencies(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Iterable[str]) -> sparse.csr_array:
-        require_count("k", self.k, 1, MAX_K)
-        if isinstance(X, str):
-            raise InputError("expected a list of sequences, not one string")
-        sequences = list(X)
-        arrays = _core.kmer_frequencies(sequences, self.k)
-        return sparse.csr_array(arrays, shape=(len(sequences), len(ALPHABET) ** self.k))
+        return kmer_frequencies(X, self.k)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         return np.array(["".join(kmer) for kmer in product(ALPHABET, repeat=self.k)], dtype=object)

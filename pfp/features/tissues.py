@@ -20,13 +20,15 @@ from pfp.formats.pairs import read_id_map
 
 @dataclass
 class TissueLevels:
-    """`tpm` is proteins × tissues, then the mean over all samples, then a column of NaN. NaN means no data.
+    """`tpm` is proteins × sets of samples, then the mean over all samples, then a column of NaN for no data.
 
+    `column_of` gives each tissue's set, and ends in -1.
     `groups` lists the tissues of each group of terms, padded with -1, and `group_of` gives each term's group.
     Group 0 is for terms without a tissue.
     """
 
     tpm: np.ndarray
+    column_of: np.ndarray
     groups: np.ndarray
     group_of: np.ndarray
 
@@ -35,7 +37,7 @@ class TissueLevels:
         tpm, tissue = np.full(len(rows), np.nan, dtype=np.float32), np.full(len(rows), -1)
         linked = np.flatnonzero(self.group_of[terms])
         tissues = self.groups[self.group_of[terms[linked]]]
-        levels = self.tpm[rows[linked, None], tissues]
+        levels = self.tpm[rows[linked, None], self.column_of[tissues]]
         place = np.arange(len(linked)), np.nan_to_num(levels, nan=np.inf).argmin(axis=1)
         tpm[linked], tissue[linked] = levels[place], tissues[place]
         return tpm, tissue
@@ -80,7 +82,10 @@ class TissueExpression:
         linked = linked.join(self.tissues.with_row_index("place"), on="tissue")
         self.groups, self.group_of = _groups(ontology, linked["index"], linked["place"].to_numpy(), len(tissues))
 
-        weights = np.column_stack([counts_for, np.ones(len(counts_for)), np.zeros(len(counts_for))]).astype(np.float32)
+        # Many tissues have the same samples.
+        sets, column_of = np.unique(counts_for, axis=1, return_inverse=True)
+        self._column_of = np.append(column_of, -1)
+        weights = np.column_stack([sets, np.ones(len(sets)), np.zeros(len(sets))]).astype(np.float32)
         with np.errstate(invalid="ignore"):
             self._means = (np.nan_to_num(table.tpm) @ weights.astype(np.float64)) / (~np.isnan(table.tpm) @ weights)
         mapping = read_id_map(id_map) if id_map else None
@@ -96,7 +101,7 @@ class TissueExpression:
             rows = lookup.rows(proteins.gather(waiting))
             found = np.diff(rows.indptr) > 0
             tpm[waiting[found]], waiting = rows[found] @ self._means, waiting[~found]
-        return TissueLevels(tpm, self.groups, self.group_of)
+        return TissueLevels(tpm, self._column_of, self.groups, self.group_of)
 
 
 class _Lookup:
@@ -135,9 +140,11 @@ def _given(samples: list[str], path: Path, body: Anatomy) -> pl.DataFrame:
 
 def _groups(ontology: Ontology, terms: pl.Series, tissues: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     own = sparse.csr_array((np.ones(len(terms)), (terms, tissues)), (len(ontology), count))
-    inherited = (ontology.lineages(np.arange(len(ontology))) @ own).tolil().rows
-    numbers: dict[tuple[int, ...], int] = {(): 0}
+    inherited = (ontology.lineages(np.arange(len(ontology))) @ own).sorted_indices()
+    members, numbers = inherited.indices.tolist(), {tuple[int, ...](): 0}
     # One more place, at the end, stands for every term that the ontology lacks.
-    group_of = np.array([*(numbers.setdefault(tuple(each), len(numbers)) for each in inherited), 0])
+    group_of, starts = np.zeros(len(ontology) + 1, dtype=np.int32), inherited.indptr.tolist()
+    for term in np.flatnonzero(np.diff(starts)).tolist():
+        group_of[term] = numbers.setdefault(tuple(members[starts[term] : starts[term + 1]]), len(numbers))
     width = max(map(len, numbers))
     return np.array([[*group, *[-1] * (width - len(group))] for group in numbers]), group_of

@@ -48,14 +48,12 @@ def read_expression(path: Path) -> Expression:
     ids, blocks = [], []
     for rows in table.blocks(**{str(column): column for column in range(table.width)}):
         cells = pl.col(map(str, numeric))
+        values = rows.select(numbers(cells).cast(pl.Float32)).to_numpy()
+        # Only a row with a gap or a negative number can be at fault.
         sound = (numbers(cells) >= 0).fill_null(cells.str.to_uppercase().is_in(MISSING)).fill_null(True)
-        refuse(
-            path,
-            rows,
-            ~pl.all_horizontal(sound, True),
-            "expected TPM, which is a number of 0 or more and not a logarithm",
-        )
-        blocks.append(rows.select(numbers(cells).cast(pl.Float32)).to_numpy())
+        problem = "expected TPM, which is a number of 0 or more and not a logarithm"
+        refuse(path, rows.filter(~(values >= 0).all(axis=1)), ~pl.all_horizontal(sound, True), problem)
+        blocks.append(values)
         ids.append(rows.drop("line", *map(str, numeric)))
     expression = Expression(
         pl.concat(ids), [_sample_name(titles[column]) for column in numeric], np.concatenate(blocks)

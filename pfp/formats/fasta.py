@@ -20,12 +20,12 @@ MAX_RESIDUES, MAX_SEQUENCES = 1_000_000, 10_000_000
 SUFFIXES = (".fa", ".faa", ".fasta", ".pep")
 
 
-def read_fasta(path: Path, size: int = 1 << 23) -> Iterator[pl.DataFrame]:
+def read_fasta(path: Path) -> Iterator[pl.DataFrame]:
     """Blocks with the columns id, word, second_word, entry_name, organism, taxon, sequence and line."""
     if not any(line.startswith(">") for line in head(path)):
         raise InputError.at(path, "no line starts with '>'; give a protein FASTA file")
     rest, rest_line, count = "", 1, 0
-    for _, text in blocks(path, size):
+    for _, text in blocks(path):
         if (count := count + ("\n" + text).count("\n>")) > MAX_SEQUENCES:
             raise InputError.at(path, f"it has more than the limit of {MAX_SEQUENCES:,} sequences; split the file")
         text = rest + text

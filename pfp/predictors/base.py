@@ -137,8 +137,8 @@ class Scored:
 
     def add(self, view: str, scores: sparse.csr_array) -> None:
         """Add the scores of further terms."""
-        scores = sparse.csr_array(scores, dtype=np.float32, copy=True)
-        scores.data[scores.data < FLOOR] = 0
+        scores = scores.astype(np.float32)
+        scores.data *= scores.data >= FLOOR
         scores.eliminate_zeros()
         self.views[view] = self.views[view] + scores if view in self.views else scores
 
@@ -147,13 +147,11 @@ class Scored:
         self.hints[name] = self.hints[name] + values if name in self.hints else values
 
     def add_dense(self, view: str, scores: np.ndarray, terms: np.ndarray) -> None:
-        rows, places = np.nonzero(scores >= FLOOR)
-        self.add(
-            view,
-            sparse.csr_array(
-                (scores[rows, places], (rows, terms[places])), (self.height, len(self.reference.ontology))
-            ),
-        )
+        """`scores` has a column for each of `terms`."""
+        kept = scores >= FLOOR
+        columns = np.broadcast_to(terms.astype(np.int32), kept.shape)[kept]
+        starts = np.append(0, np.count_nonzero(kept, axis=1).cumsum()).astype(np.int32)
+        self.add(view, sparse.csr_array((scores[kept], columns, starts), (self.height, len(self.reference.ontology))))
 
     def context(self, name: str, aspect: AspectLabels) -> np.ndarray:
         shape = (len(self.reference.ontology.aspects), self.height)

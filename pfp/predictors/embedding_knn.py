@@ -7,15 +7,14 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from pfp import _core
 from pfp.data.entries import values_at
 from pfp.features.whitening import whitening
-from pfp.learners.layers import product
 from pfp.predictors.alignment import overall_identity
 from pfp.predictors.base import AspectLabels, Batch, Origins, Predictor, Scored
 from pfp.predictors.kriging import kriging_weights
+from pfp.predictors.layers import product
 from pfp.predictors.transfer import Transfer
 
 DIMENSIONS, LISTED, NEAREST = 192, 200, 32
@@ -56,6 +55,11 @@ def _highest(values: np.ndarray, count: int) -> np.ndarray:
     return _core.highest_places(np.asarray(values, np.float32).ravel(), width, min(count, width)).reshape(height, -1)
 
 
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    vectors /= np.sqrt(np.vecdot(vectors, vectors))[:, None] + np.float32(1e-20)
+    return vectors
+
+
 def _apart(first: Origins, second: Origins) -> np.ndarray:
     taxon, domain = first.shared_with(second)
     return np.float32(OTHER_TAXON) * ~taxon + np.float32(OTHER_DOMAIN) * ~domain
@@ -70,20 +74,22 @@ class EmbeddingKnn(Predictor):
     needs = "embeddings"
 
     def fit(self, rows: np.ndarray, seed: int, threads: int = 1) -> None:
+        from sklearn.preprocessing import normalize
+
         super().fit(rows, seed, threads)
         embeddings, labels = self.reference.training.embeddings, self.reference.labels[rows].astype(np.float32)
         assert embeddings is not None
         mean, basis = whitening(embeddings)
         # The directions along which terms differ most are kept, and stretched a little.
         rarity = sparse.diags_array((labels.sum(axis=0) + 5) ** -0.25)
-        centres = normalize(labels @ rarity).T @ normalize((embeddings[rows] - mean) @ basis)
+        centres = normalize(labels @ rarity).T @ _unit((embeddings[rows] - mean) @ basis)
         spreads, axes = np.linalg.eigh((centres.T @ centres).astype(np.float64))
         stretched = axes * (spreads / max(spreads[-1], 1e-30) + 2e-4) ** 0.15
         self.state.arrays |= {"mean": mean, "basis": (basis @ stretched[:, -DIMENSIONS:]).astype(np.float32)}
         vars(self).pop("_training", None)
 
     def _directions(self, embeddings: np.ndarray | None) -> np.ndarray:
-        return normalize(product(embeddings - self.state.arrays["mean"], self.state.arrays["basis"]), copy=False)
+        return _unit(product(embeddings - self.state.arrays["mean"], self.state.arrays["basis"]))
 
     @cached_property
     def _training(self) -> np.ndarray:

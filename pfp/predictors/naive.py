@@ -21,9 +21,14 @@ class Naive(Predictor):
     def _frequencies(self) -> Any:
         return lru_cache(512)(self._count)
 
+    @cached_property
+    def _rows(self) -> Any:
+        return lru_cache(4096)(self._row)
+
     def fit(self, rows: np.ndarray, seed: int, threads: int = 1) -> None:
         super().fit(rows, seed, threads)
         self._frequencies.cache_clear()
+        self._rows.cache_clear()
 
     def score(self, batch: Batch) -> Scored:
         scored = Scored(len(batch), self.reference)
@@ -31,13 +36,19 @@ class Naive(Predictor):
         if self.name == "naive":
             groups[:] = UNKNOWN
         groups, members = np.unique(groups, axis=0, return_inverse=True)
-        for place, aspect in enumerate(self.reference.aspects):
-            for view, by_sparseness in ((self.name, False), (f"{self.name}_sparse", True)):
-                rows = np.array([self._frequencies(place, by_sparseness, *group) for group in groups.tolist()])
-                scored.add(view, sparse.csr_array(np.where(rows >= FLOOR, rows, 0))[members])
-                if not by_sparseness and self.name != "naive":
-                    scored.context("usual_terms", aspect)[:] = np.log(rows.sum(axis=1) + 1)[members]
+        for view, by_sparseness in ((self.name, False), (f"{self.name}_sparse", True)):
+            rows = sparse.vstack([self._rows(by_sparseness, *group) for group in groups.tolist()], format="csr")
+            scored.views[view] = rows[members]
+            for aspect in self.reference.aspects if view == "naive_taxon" else ():
+                inside = self.reference.ontology.aspect == aspect.index
+                scored.context("usual_terms", aspect)[:] = np.log1p(rows @ inside)[members]
         return scored
+
+    def _row(self, by_sparseness: bool, domain: int, taxon: int) -> sparse.csr_array:
+        places = range(len(self.reference.aspects))
+        scores = sum(self._frequencies(place, by_sparseness, domain, taxon) for place in places)
+        terms = np.flatnonzero(scores >= FLOOR).astype(np.int32)
+        return sparse.csr_array((scores[terms], terms, np.int32([0, len(terms)])), (1, len(scores)))
 
     def _count(self, place: int, by_sparseness: bool, domain: int, taxon: int) -> np.ndarray:
         aspect = self.reference.aspects[place]

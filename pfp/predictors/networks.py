@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.decomposition import TruncatedSVD
-from sklearn.neural_network import MLPClassifier
-from sklearn.preprocessing import normalize
 
 from pfp.data.taxa import DOMAINS
-from pfp.features.kmers import KmerFrequencies
+from pfp.features.kmer_counts import kmer_frequencies
 from pfp.features.matrix import FeatureMatrix
 from pfp.features.whitening import whitening
-from pfp.learners.layers import Lesson, forward, layer_arrays, product, train_networks
 from pfp.predictors.base import UNKNOWN, Batch, Predictor, Scored
+from pfp.predictors.layers import Lesson, forward, layer_arrays, new_network, product, train_networks
 
 COMMON_TAXA = 24
 
@@ -41,7 +39,7 @@ class Network(Predictor):
     def _vectors(self, batch: Batch) -> np.ndarray: ...
 
     @cached_property
-    def _networks(self) -> dict[int, MLPClassifier]:
+    def _networks(self) -> dict[int, Any]:
         return {}
 
     def _inputs(self, vectors: np.ndarray, batch: Batch, taxa: np.ndarray, domains: np.ndarray) -> np.ndarray:
@@ -71,8 +69,7 @@ class Network(Predictor):
                 arrays[key] = terms
                 size = int(np.clip(len(members) // 100, min(16, len(members)), 256))
                 width = min(self.width, 64 + len(members) // 20)
-                network = MLPClassifier((width,), alpha=self.penalty, batch_size=size, random_state=seed)
-                self._networks[aspect.index] = network
+                self._networks[aspect.index] = new_network((width,), self.penalty, size, seed)
             targets = labels[:, arrays[key]].astype(bool)
             lessons[aspect.index] = Lesson(
                 self._networks[aspect.index], inputs[members], targets, self.stages[resumed:], noise=self.noise
@@ -109,14 +106,16 @@ class KmerNetwork(Network):
     COMPONENTS, SAMPLE = 96, 10_000
 
     def _kmers(self, batch: Batch) -> sparse.csr_array:
-        return normalize(KmerFrequencies().transform(batch.proteins["sequence"]).sqrt(), copy=False)
+        # The roots of frequencies have a length of about 1.
+        return kmer_frequencies(batch.proteins["sequence"]).sqrt()
 
     def fit(self, rows: np.ndarray, seed: int, threads: int = 1) -> None:
         if "components" not in self.state.arrays:
+            from sklearn.decomposition import TruncatedSVD
+
             sample = self._kmers(self.reference.training.take(rows[:: 1 + len(rows) // self.SAMPLE]))
-            basis = TruncatedSVD(min(self.COMPONENTS, 1 + sample.shape[0] // 30), n_iter=3, random_state=seed).fit(
-                sample
-            )
+            basis = TruncatedSVD(min(self.COMPONENTS, 1 + sample.shape[0] // 30), n_iter=3, random_state=seed)
+            basis.fit(sample)
             self.state.arrays["components"] = np.ascontiguousarray(basis.components_, np.float32)
         super().fit(rows, seed, threads)
 

@@ -16,9 +16,9 @@ _AXIS = "log10(1 + TPM)"
 def filter_page(sieve: Sieve, cutoff: float, rows: int, removed: int, analysis: Analysis | None) -> Page:
     levels = sieve.levels.tpm[:, :-2]
     levels = levels[~np.isnan(levels)]
-    counts, edges = np.histogram(
-        np.log10(1 + levels), bins=40, range=(0, max(4.0, np.log10(1 + levels.max(initial=0))))
-    )
+    highest = max(4.0, np.log10(1 + levels.max(initial=0)))
+    edges = np.linspace(0, highest, 41)
+    counts = np.bincount((np.log10(1 + levels) * (40 / highest)).astype(np.uint8).clip(max=39), minlength=40)
     shares, mark = counts / max(len(levels), 1), float(np.log10(1 + cutoff))
     lines = [
         Line("Proteins in tissues", np.column_stack([edges.repeat(2)[1:-1], shares.repeat(2)]).tolist()).styled(0),
@@ -26,7 +26,7 @@ def filter_page(sieve: Sieve, cutoff: float, rows: int, removed: int, analysis: 
     ]
     panel = Panel("", _AXIS, "Share", lines, (0, float(edges[-1])), (0, 1.1 * float(shares.max()) or 1))
     caption = (
-        "Mean TPM of each protein in each linked tissue. "
+        "Mean TPM of each protein in each linked tissue; tissues with the same samples count once. "
         f"{(levels > cutoff).sum() / max(len(levels), 1):.0%} are above the cut-off."
     )
     answer = [f"{removed:,} of {rows:,} predictions were dropped, at a cut-off of {cutoff:g} TPM."]

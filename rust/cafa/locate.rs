@@ -9,9 +9,18 @@ pub fn locate(lists: Lists, rows: &[i32], terms: &[i32]) -> Result<Vec<i32>> {
     check_starts(lists.starts, lists.terms.len())?;
     check_indices("rows", rows, lists.count())?;
     check_length("terms", terms.len(), rows.len())?;
-    let place = |(&row, term): (&i32, &i32)| {
+    let (mut last, mut at) = ((-1, 0), 0);
+    let place = |(&row, &term): (&i32, &i32)| {
         let span = lists.span(row as usize);
-        lists.terms[span.clone()].binary_search(term).map_or(-1, |offset| (span.start + offset) as i32)
+        // Pairs mostly come in order, and the next is then a few steps on.
+        if row != last.0 || term < last.1 {
+            at = span.start + lists.terms[span.clone()].partition_point(|&stored| stored < term);
+        }
+        last = (row, term);
+        while at < span.end && lists.terms[at] < term {
+            at += 1;
+        }
+        if at < span.end && lists.terms[at] == term { at as i32 } else { -1 }
     };
     Ok(rows.iter().zip(terms).map(place).collect())
 }

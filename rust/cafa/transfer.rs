@@ -1,20 +1,24 @@
 //! Terms carried over to each query from the annotated proteins that resemble it.
 
 use super::{Lists, Scores};
-use crate::error::Result;
+use crate::error::{Error, Result, check};
 use crate::rowset;
+use crate::sparse::{MAX_COLUMNS, check_starts};
 
 /// Score each term by the sum, or the `highest`, of the weights of the query's subjects that have it.
 ///
 /// Only scores above zero are kept.
 pub fn transfer(subjects: Lists, weights: &[f64], labels: Lists, width: usize, highest: bool) -> Result<Scores> {
-    labels.validate(width)?;
+    check(width <= MAX_COLUMNS, "too many terms")?;
+    check_starts(labels.starts, labels.terms.len())?;
     subjects.validate_with(weights, labels.count())?;
     let (mut scores, mut seen, mut result) = (vec![0.0f64; width], rowset::empty(width), Scores::default());
     for query in 0..subjects.count() {
         for (subject, &weight) in subjects.of(query).zip(&weights[subjects.span(query)]) {
             for term in labels.of(subject) {
-                scores[term] = if highest { scores[term].max(weight) } else { scores[term] + weight };
+                // Checked here, since a few queries touch little of the labels.
+                let score = scores.get_mut(term).ok_or(Error::Index { name: "labels", limit: width })?;
+                *score = if highest { score.max(weight) } else { *score + weight };
                 seen[term / 64] |= 1 << (term % 64);
             }
         }

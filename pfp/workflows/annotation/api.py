@@ -14,7 +14,6 @@ from pfp.formats.text import Sources
 from pfp.store.cache import Cache
 from pfp.workflows.annotation.model import Model
 from pfp.workflows.annotation.predict import Annotator, Query
-from pfp.workflows.annotation.train import Trainer, Training
 from pfp.workflows.inputs import Inputs
 from pfp.workflows.settings import Data, File, Tissues, thread_count
 
@@ -31,6 +30,8 @@ def train(
     **data: Any,
 ) -> Model:
     """The model of task=train, not yet saved. `data` are the further keys under data."""
+    from pfp.workflows.annotation.train import Trainer, Training
+
     inputs, settings = (
         Inputs(Cache.at(cache)),
         Training(Data(sequences, annotations, ontology, **data), predictors, seed=seed),
@@ -55,4 +56,4 @@ def annotate(
         if isinstance(sequences, Mapping):
             (path := Path(folder, "sequences")).write_text(as_fasta(sequences, sequences.values()), "utf-8")
             sequences = path
-        return pl.concat(rows for _, rows in annotator.annotate(inputs.sequences(sequences)))
+        return pl.concat(rows.drop("taxon") for _, rows in annotator.annotate(inputs.sequences(sequences)))

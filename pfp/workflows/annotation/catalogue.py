@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from pfp.ensembles.term_ensemble import TermEnsemble
 from pfp.errors import SettingsError, require_choices
 from pfp.predictors import alignment
 from pfp.predictors.base import Predictor
@@ -15,7 +14,7 @@ from pfp.predictors.naive import Naive
 from pfp.predictors.networks import EmbeddingNetwork, KmerNetwork
 from pfp.predictors.outside import Outside
 
-PREDICTORS: dict[str, type[Predictor]] = {
+_KINDS: dict[str, type[Predictor]] = {
     "naive": Naive,
     "naive_taxon": Naive,
     **dict.fromkeys(alignment.METHODS, alignment.Alignment),
@@ -25,19 +24,28 @@ PREDICTORS: dict[str, type[Predictor]] = {
     "dcgo": DcGo,
     "expression": Expression,
     "outside": Outside,
-    "term_ensemble": TermEnsemble,
 }
+PREDICTORS = (*_KINDS, "term_ensemble")
 # The key, under data or query, that supplies each kind of evidence. Expression comes from the keys under filip.
 EVIDENCE_KEYS = {"hits": "hits", "embeddings": "embeddings", "architectures": "domains", "outside": "scores"}
 
 
+def predictor_kind(name: str) -> type[Predictor]:
+    if name in _KINDS:
+        return _KINDS[name]
+    # It alone needs scikit-learn to score, which takes a second to import.
+    from pfp.ensembles.term_ensemble import TermEnsemble
+
+    return TermEnsemble
+
+
 def choose_predictors(wanted: Sequence[str] | None, at_hand: Collection[str]) -> list[str]:
-    usable = [name for name, kind in PREDICTORS.items() if kind.needs is None or kind.needs in at_hand]
+    usable = [name for name in PREDICTORS if predictor_kind(name).needs in (None, *at_hand)]
     if wanted is None:
         return [name for name in usable if name != "term_ensemble"]
     require_choices("predictors", wanted, PREDICTORS)
     for name in set(wanted) - set(usable):
-        key = EVIDENCE_KEYS.get(str(PREDICTORS[name].needs))
+        key = EVIDENCE_KEYS.get(str(predictor_kind(name).needs))
         source = f"data.{key}{' or DIAMOND on the PATH' * (key == 'hits')}" if key else "filip.expression"
         raise SettingsError(f"the predictor {name} needs {source}")
     if set(wanted) == {"expression"}:

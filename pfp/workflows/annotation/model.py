@@ -24,13 +24,13 @@ from pfp.errors import InputError, StorageError
 from pfp.predictors.base import Batch, Predictor, Reference, Scored
 from pfp.store.arrays import Bundle, read_bundle, write_bundle
 from pfp.store.atomic import storing, write_json
-from pfp.workflows.ahead import map_ahead
-from pfp.workflows.annotation.catalogue import PREDICTORS
+from pfp.workflows.annotation.catalogue import PREDICTORS, predictor_kind
 from pfp.workflows.settings import File
+from pfp.workflows.streams import map_ahead
 
 FORMAT_VERSION = 1
 CARD = "model.json"
-BATCH_PROTEINS = 256
+BATCH_PROTEINS = 192
 T = TypeVar("T")
 
 
@@ -139,5 +139,5 @@ def load_model(folder: File) -> Model:
         raise InputError.at(
             folder, f"no model is here ({CARD} is missing or damaged); make one with task=train"
         ) from error
-    predictors = {name: PREDICTORS[name](name, reference, parts[name]) for name in card["predictors"]}
+    predictors = {name: predictor_kind(name)(name, reference, parts[name]) for name in card["predictors"]}
     return Model(reference, predictors, Stack(reference, parts["stack"]), card)

@@ -14,7 +14,7 @@ from pfp.formats.tsv import as_tsv
 from pfp.store.atomic import writing
 
 VIEWS = ("most_specific.tsv", "no_call.tsv")
-FIRST_CALLS = 5000
+FIRST_CALLS = 1000
 
 
 @dataclass
@@ -35,9 +35,7 @@ class Tally:
         self.terms = counts.group_by("term", "name", "aspect").sum()
 
 
-def write_predictions(
-    blocks: Iterable[tuple[pl.DataFrame, pl.DataFrame]], out: Path, format: str, entry: Entry
-) -> Tally:
+def write_predictions(blocks: Iterable[tuple[pl.Series, pl.DataFrame]], out: Path, format: str, entry: Entry) -> Tally:
     """`blocks` are those of `Annotator.annotate`."""
     tally = Tally()
     with (
@@ -46,12 +44,12 @@ def write_predictions(
         writing(out / VIEWS[1]) as silent,
     ):
         for proteins, rows in blocks:
-            calls, first = rows.filter("specific").drop("called", "specific"), not tally.proteins
-            uncalled = proteins.select(protein="id").join(calls, on="protein", how="anti", maintain_order="left")
+            calls, first = rows.filter("specific").drop("called", "specific", "taxon"), not tally.proteins
+            uncalled = proteins.to_frame("protein").join(calls, on="protein", how="anti", maintain_order="left")
             specific.write(as_tsv(calls, header=first, decimals=None))
             silent.write(as_tsv(uncalled, header=first))
-            writer.write(rows.join(proteins.select("taxon", protein="id"), on="protein", maintain_order="left"))
-            tally.add(proteins["id"], calls)
+            writer.write(rows)
+            tally.add(proteins, calls)
         if not tally.proteins:
             raise InputError(
                 "no query is among cafa.targets, by id or by entry name; use the targets as query.sequences"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,8 +23,9 @@ from pfp.workflows.annotation.model import Model
 from pfp.workflows.annotation.rows import RowMaker
 from pfp.workflows.inputs import Inputs
 from pfp.workflows.settings import File, Tissues
+from pfp.workflows.streams import joined
 
-# Characters of FASTA searched at a time: enough to pay for DIAMOND's start, and the same for any size of input.
+# Residues searched at a time: enough to pay for DIAMOND's start, and the same for any size of input.
 BLOCK = 1 << 24
 
 
@@ -117,23 +119,25 @@ class Annotator:
 
     def annotate(
         self, paths: Sequence[Path], targets: Targets | None = None
-    ) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-        """Some proteins (id and taxon), and their rows of predictions.tsv.
+    ) -> Iterator[tuple[pl.Series, pl.DataFrame]]:
+        """Some proteins' ids, and their rows of predictions.tsv with each one's taxon.
 
         With `targets`, only those, under their ids.
         """
         seen: set[str] = set()
         for path in paths:
-            for block in read_fasta(path, BLOCK):
+            for block in read_fasta(path):
                 for name, line in block["id", "line"].iter_rows():
                     if name in seen:
                         raise InputError.at(path, f"{name} is the id of an earlier sequence; make the ids unique", line)
                     seen.add(name)
-        for proteins in _regrouped(block for path in paths for block in read_fasta(path, BLOCK)):
+        # A folder of small files must not start DIAMOND for each.
+        blocks = (block for path in paths for block in read_fasta(path))
+        for proteins in joined(blocks, lambda block: block["sequence"].str.len_bytes().sum(), BLOCK):
             proteins = proteins.with_columns(shown="id") if targets is None else _as_targets(proteins, targets)
             yield from self._annotate(proteins) if len(proteins) else ()
 
-    def _annotate(self, proteins: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+    def _annotate(self, proteins: pl.DataFrame) -> Iterator[tuple[pl.Series, pl.DataFrame]]:
         if self.taxon is not None:
             # A bare domain does not overrule a header that names a taxon within it.
             within = [
@@ -144,9 +148,16 @@ class Annotator:
         batch = self.sources.batch(proteins, strict=len(proteins) >= 100)
         batch.taxa = np.where(np.isin(batch.taxa, self.model.reference.training.taxa), batch.taxa, -1)
         if "hits" in self.model.needs:
-            batch.hits = self.sources.search(proteins, self.model.reference.training.proteins)
+            with ThreadPoolExecutor(1) as searcher:
+                search = searcher.submit(self.sources.search, proteins, self.model.reference.training.proteins)
+                # DIAMOND starts on one core. Meanwhile a trial builds the predictors' indexes on another.
+                trial = batch.take(np.arange(1))
+                for predictor in self.model.predictors.values():
+                    if predictor.needs != "hits":
+                        predictor.score(trial)
+                batch.hits = search.result()
         yield from self.model.from_evidence(
-            lambda part, evidence: (part.proteins.select("taxon", id="shown"), self.maker.rows(part, evidence)),
+            lambda part, evidence: (part.proteins["shown"], self.maker.rows(part, evidence)),
             batch,
             self.sources.threads,
         )
@@ -158,15 +169,3 @@ def _as_targets(proteins: pl.DataFrame, targets: Targets) -> pl.DataFrame:
     return found.with_columns(
         shown="target", taxon=pl.coalesce("taxon_of_target", "taxon"), entry_name=pl.coalesce("entry_name", "alias")
     )
-
-
-def _regrouped(blocks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Small blocks joined, so that a folder of small files does not start DIAMOND for each."""
-    waiting: list[pl.DataFrame] = []
-    for block in blocks:
-        waiting.append(block)
-        if sum(each["sequence"].str.len_bytes().sum() for each in waiting) >= BLOCK // 2:
-            yield pl.concat(waiting)
-            waiting = []
-    if waiting:
-        yield pl.concat(waiting)

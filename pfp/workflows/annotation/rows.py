@@ -39,7 +39,7 @@ class RowMaker:
             columns["domain"] = pl.Series(dcgo.reasons(batch, rows, terms), dtype=pl.String)
         for predictor, view in self.model.own_scores(evidence).items():
             columns[predictor] = values_at(view, rows, terms).astype(np.float64).round(3)
-        return pl.DataFrame(columns)
+        return pl.DataFrame(columns | {"taxon": batch.proteins["taxon"].gather(rows)})
 
     def _best_hits(self, batch: Batch, rows: np.ndarray, terms: np.ndarray) -> dict[str, pl.Series]:
         """For each protein and term, the strongest hit that has the term."""

@@ -25,7 +25,7 @@ from pfp.predictors.base import Batch, Reference
 from pfp.store.arrays import Bundle
 from pfp.store.digest import derive_seed, digest
 from pfp.workflows.annotation import holdout
-from pfp.workflows.annotation.catalogue import EVIDENCE_KEYS, PREDICTORS, choose_predictors
+from pfp.workflows.annotation.catalogue import EVIDENCE_KEYS, choose_predictors, predictor_kind
 from pfp.workflows.annotation.evidence import HITS_A_QUERY, Sources
 from pfp.workflows.annotation.model import Model
 from pfp.workflows.annotation.validation import validate
@@ -77,7 +77,7 @@ class Trainer:
         )
         if not settings.stack and len(names) > 1:
             raise SettingsError("stack=false makes a model of one predictor; name it with predictors=")
-        needs = {PREDICTORS[name].needs for name in names}
+        needs = {predictor_kind(name).needs for name in names}
         self.sources = Sources(dataset.ontology, taxon_domains(inputs.optional(data.taxa)), threads)
         for need in needs - {None, "embeddings", "expression"}:
             setattr(self.sources, str(need), inputs.optional(getattr(data, EVIDENCE_KEYS[str(need)])))
@@ -93,7 +93,7 @@ class Trainer:
         reference = Reference(dataset.ontology, training, dataset.propagated)
         self.model = Model(
             reference,
-            {name: PREDICTORS[name](name, reference) for name in names},
+            {name: predictor_kind(name)(name, reference) for name in names},
             Stack(reference),
             {"stacked": bool(settings.stack)},
         )

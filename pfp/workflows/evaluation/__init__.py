@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -20,11 +20,11 @@ from pfp.formats.frames import named_columns
 from pfp.formats.term_list import Terms, read_terms
 from pfp.formats.text import Sources, find_file, find_files
 from pfp.store.cache import Cache
-from pfp.workflows.ahead import read_ahead
 from pfp.workflows.evaluation.benchmark import build_benchmark
 from pfp.workflows.evaluation.rules import preset_rules
 from pfp.workflows.evaluation.scoring import Evaluation, Scorer
 from pfp.workflows.settings import File, thread_count
+from pfp.workflows.streams import reading_ahead
 
 
 def evaluate(
@@ -59,10 +59,10 @@ def evaluate(
     elif not isinstance(predictions, Mapping):
         predictions = {"predictions": predictions}
     cores = thread_count(threads)
-    with ThreadPoolExecutor(1) as reader:
-        methods = {str(method): _predictions(table, str(method)) for method, table in predictions.items()}
+    methods = {str(method): _predictions(table, str(method)) for method, table in predictions.items()}
+    with ExitStack() as readers:
         # The first method is read while the ontology and the truth are.
-        later = (read_ahead(blocks, reader) if cores > 1 else blocks for blocks in methods.values())
+        later = (readers.enter_context(reading_ahead(blocks, cores)) for blocks in methods.values())
         streams = chain(list(islice(later, 1)), later)
         known_rows = None if known is None else _annotations(known, "known")
         counted = None if terms is None else read_terms(terms)

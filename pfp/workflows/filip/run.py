@@ -1,15 +1,14 @@
-"""Filters files of predictions, a block at a time."""
+"""Filters predictions, a block at a time."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from pfp.errors import InputError
-from pfp.formats.predictions import read_predictions
 from pfp.formats.submissions import Entry, submission
 from pfp.formats.tsv import as_tsv, write_table
 from pfp.store.atomic import writing
@@ -28,18 +27,26 @@ class Filtered:
     watched: pl.DataFrame
 
 
-def filter_files(
-    paths: Sequence[Path], sieve: Sieve, cutoff: float, out: Path, format: str, entry: Entry, watch: Sequence[str] = ()
+def filter_rows(
+    measured: Iterable[pl.DataFrame],
+    sieve: Sieve,
+    cutoff: float,
+    out: Path,
+    format: str,
+    entry: Entry,
+    watch: Sequence[str] = (),
 ) -> Filtered:
+    """`measured` are the blocks of `sieve.measure`."""
     total, removed, watched, waiting = 0, 0, [], list[pl.DataFrame]()
     with submission(out, format, entry) as writer, writing(out / OUTPUTS[0]) as losses:
-        for rows in (sieve.measure(rows) for path in paths for rows in read_predictions(path)):
-            lost, kept = rows.filter(is_dropped(cutoff)), rows.filter(~is_dropped(cutoff))
+        for rows in measured:
+            dropped = rows.select(is_dropped(cutoff)).to_series()
+            lost, kept = rows.filter(dropped), rows["protein", "term", "score", "taxon"].filter(~dropped)
             why = sieve.expression.tissues[lost["tissue"]].with_columns(tpm=lost["tpm"], cutoff=cutoff)
             losses.write(as_tsv(lost["protein", "term", "score"].hstack(why), header=not losses.tell(), decimals=None))
             total, removed = total + len(rows), removed + len(lost)
             # A submission's limit of terms needs all of a protein's rows, wherever they stand.
-            (writer.write if format == "tsv" else waiting.append)(kept["protein", "term", "score", "taxon"])
+            (writer.write if format == "tsv" else waiting.append)(kept)
             if watch:
                 asked = pl.when(pl.col("given").is_in(watch)).then("given").otherwise("protein")
                 watched.append(rows.with_columns(protein=asked).filter(pl.col("protein").is_in(watch)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ import polars as pl
 from pfp.data.ontology import Ontology
 from pfp.data.targets import Targets, taxon_of_target
 from pfp.features.tissues import TissueExpression
+from pfp.workflows.streams import joined
 
 
 class Sieve:
@@ -22,11 +24,15 @@ class Sieve:
         self.levels = expression.levels(self.proteins["id"])
         self.terms_met = np.zeros(len(expression.group_of), dtype=bool)
 
-    def measure(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def measure(self, blocks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
         """Adds taxon, tissue and tpm, which is null for a term without a tissue or a protein without data.
 
         A protein that is a target takes the target's id, and `given` keeps its own.
         """
+        # Looking new proteins up costs the same for few as for many.
+        return map(self._measure, joined(blocks, len, 1 << 20))
+
+    def _measure(self, rows: pl.DataFrame) -> pl.DataFrame:
         runs = rows["protein"].rle().struct.unnest()
         distinct = runs["value"].unique(maintain_order=True)
         self._meet(distinct.filter(~distinct.is_in(self.proteins["id"].implode())))

@@ -7,12 +7,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
 from multiprocessing.pool import ThreadPool
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
-from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
+
+if TYPE_CHECKING:
+    from sklearn.neural_network import MLPClassifier
+
+
+def new_network(layers: tuple[int, ...], penalty: float, batch_size: int, seed: int) -> MLPClassifier:
+    # Scoring needs none of scikit-learn, which takes a second to import.
+    from sklearn.neural_network import MLPClassifier
+
+    return MLPClassifier(
+        layers, alpha=penalty, batch_size=batch_size, random_state=seed, n_iter_no_change=10**6, warm_start=True
+    )
 
 
 @dataclass
@@ -30,8 +42,7 @@ class Lesson:
     noise: float = 0
 
     def give(self) -> MLPClassifier:
-        network = self.network.set_params(n_iter_no_change=10**6, warm_start=True)
-        y = self.y.toarray() if isinstance(self.y, sparse.csr_array) else self.y
+        network, y = self.network, self.y.toarray() if isinstance(self.y, sparse.csr_array) else self.y
         random = np.random.default_rng(network.random_state)
         for rate, epochs in self.stages:
             for together in [1] * epochs if self.noise else [epochs]:
