@@ -13,10 +13,12 @@ from pfp.errors import InputError
 from pfp.formats.accretion import read_accretion
 from pfp.formats.annotations import read_annotations
 from pfp.formats.domains import read_domains
+from pfp.formats.expression import read_expression
 from pfp.formats.hits import read_hits
-from pfp.formats.links import read_samples
-from pfp.formats.pairs import read_labels
+from pfp.formats.links import read_links, read_samples
+from pfp.formats.pairs import read_id_map, read_labels
 from pfp.formats.predictions import read_predictions
+from pfp.formats.taxa import read_taxa
 from pfp.formats.text import find_files
 from pfp.formats.tsv import as_tsv
 from pfp.formats.vectors import read_vectors
@@ -34,6 +36,11 @@ ARFF = (
 def problem(path):
     found = load_problem(path, None, None, None, None)
     return np.nan_to_num(found.features.toarray(), nan=-9).tolist(), found.labels.tolist()
+
+
+def expression(path):
+    found = read_expression(path)
+    return list(map(str.lower, found.samples)), found.ids[:, 0].to_list(), np.nan_to_num(found.tpm, nan=-9).tolist()
 
 
 READERS = {
@@ -58,6 +65,17 @@ TABLES = {
         "q\ts\tpident\tlength\tbits\nP1\tP2\t55.5\t100\t80.5\nP2\tP1\t30\t90\t40\n",
         lambda path: pl.concat(read_hits(path)).rows(),
     ),
+    "expression": ("gene\tliver\tbrain\nE1\t2.5\t0\nE2\t1234.5\t7\n", expression),
+    "samples": (
+        "sample\tuberon\nliver\tUBERON:0002107\nbrain\tUBERON:0000955\n",
+        lambda path: read_samples(path).rows(),
+    ),
+    "links": (
+        "go\tuberon\nGO:0000002\tUBERON:0002107\nGO:0000003\tUBERON:0000955\n",
+        lambda path: read_links(path).rows(),
+    ),
+    "id map": ("from\tto\nE1\tP1\nE2\tP2\n", lambda path: read_id_map(path)["id"].to_list()),
+    "taxa": ("taxon\tdomain\n7\tBacteria\n8\tarchaea\n", lambda path: read_taxa(path, ["bacteria", "archaea"])),
     "features": ("id\ta\tb\tlabel\nx\t1.5\t0\t1\ny\t0\t2\t0\n", problem),
 }
 SAVED = {
@@ -166,6 +184,34 @@ def test_a_bad_score_names_its_line(tmp_path, score):
 def test_a_faulty_first_row_is_not_taken_for_a_title(tmp_path):
     with pytest.raises(InputError, match="line 2: 'kinase' is not a term id"):
         list(read_annotations(write(tmp_path / "a", "protein\tterm\nP1\tkinase\nP2\tGO:0000002\n")))
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "cause"),
+    [
+        ("expression", "gene\tliver\nE1\t2.5\nE2\t1,234\n", "line 3: .*thousands separator"),
+        ("expression", "gene\tliver\n-\tTPM\nE1\t2.5\nE2\t3\n", "line 2: expected TPM"),
+        ("expression", "gene\tliver\nE1\t1\nE2\t2\nE3\tinf\n", "line 4: expected TPM"),
+        ("features", "a\tb\tlabel\n1\t1,234\t1\n2\t7\t0\n", "line 2: .*thousands separator"),
+        ("domains", "P1\tPF1\t1,005\t1,150\n", "line 1: .*plain whole numbers"),
+        ("domains", "P1\tPF1\t1.005\t1.150\n", "line 1: .*plain whole numbers"),
+    ],
+)
+def test_doubtful_numbers_are_refused(tmp_path, kind, text, cause):
+    with pytest.raises(InputError, match=cause):
+        TABLES[kind][1](write(tmp_path / "a", text))
+
+
+@pytest.mark.parametrize(
+    ("text", "tpm"),
+    [
+        ("gene;liver\nE1;0,5\nE2;1,250\nE3;2\n", 0.5),
+        ("gene\tliver\nE1\tNA\nE2\t1.25\nE3\t2\n", -9),
+        ("liver,gene\n0.5,E1\n1.25,E2\n2,E3\n", 0.5),
+    ],
+)
+def test_expression_with_decimal_commas_a_gap_or_its_ids_last(tmp_path, text, tpm):
+    assert expression(write(tmp_path / "a", text)) == (["liver"], ["E1", "E2", "E3"], [[tpm], [1.25], [2]])
 
 
 def test_line_numbers_hold_across_blocks(tmp_path):

@@ -12,9 +12,8 @@ from scipy import sparse
 from pfp.data.labels import LEFT_OUT
 from pfp.errors import InputError
 from pfp.formats.arff import read_arff
-from pfp.formats.columns import ID_NAMES, Columns, read_columns
+from pfp.formats.columns import ID_NAMES, LABEL_NAMES, Columns, read_columns
 
-_LABEL_NAMES = ("label", "class", "cls", "y", "outcome")
 _POSITIVE_NAMES = ("1", "pos", "positive", "true", "yes", "+1", "t", "y")
 
 
@@ -35,7 +34,7 @@ def read_feature_table(path: Path, *labels: str | None) -> Columns:
 
 def load_problem(path: Path, label: str | None, positive: str | None, id: str | None, fold: str | None) -> Problem:
     table = read_feature_table(path, label, id, fold)
-    label, id, fold = (table.find(label, _LABEL_NAMES), table.find(id, ID_NAMES), table.find(fold, ("fold", "folds")))
+    label, id, fold = (table.find(label, LABEL_NAMES), table.find(id, ID_NAMES), table.find(fold, ("fold", "folds")))
     if label is None:
         raise InputError.at(path, "no column is named label or class; name it with data.label")
     cells = table.as_text(label).str.to_lowercase()

@@ -21,7 +21,7 @@ def read_accretion(path: Path) -> pl.DataFrame:
 
 
 def checked(source: str | Path, rows: pl.DataFrame) -> pl.DataFrame:
-    weight = numbers(pl.col("ia").cast(pl.String))
+    weight = numbers(pl.col("ia").cast(pl.String), small=True)
     sound = weight.is_finite() & (weight >= -1e-9) & pl.col("term").is_not_null()
     refuse(source, rows, ~sound.fill_null(False), "expected a term and a weight of 0 or more, not {ia}")
     return rows.select(term=term_id(pl.col("term").cast(pl.String)), ia=weight.clip(0))

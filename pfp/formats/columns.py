@@ -15,6 +15,7 @@ from pfp.formats.parquet import is_parquet, parquet_blocks
 from pfp.formats.table import PROTEIN_NAMES, Table, is_number, numbers, plain_name, refuse
 
 ID_NAMES = (*PROTEIN_NAMES, "seqid", "name", "sample", "")
+LABEL_NAMES = ("label", "class", "cls", "y", "outcome")
 MISSING = ("NA", "N/A", "NAN", "NULL", "?")
 
 
@@ -47,10 +48,10 @@ class Columns:
         numeric = [index for index, name in enumerate(self.names) if name not in without and name not in self.text]
         parts = [self.values[:, numeric]]
         for name, cells in self.text.items():
-            if name not in without:
+            if name not in without and cells.count():
                 if cells.n_unique() > max(20, len(cells) / 2):
                     raise InputError.at(self.path, f"column {name!r} is free text; remove it or name it as data.id")
-                parts.append(sparse.csr_array(cells.to_dummies().to_numpy().astype(np.float32)))
+                parts.append(sparse.csr_array(cells.str.to_lowercase().to_dummies().to_numpy().astype(np.float32)))
         matrix = sparse.hstack(parts, format="csr")
         if not matrix.shape[1] or np.isinf(matrix.data).any():
             raise InputError.at(self.path, "expected columns of finite numbers to learn from")
@@ -71,7 +72,8 @@ def read_columns(path: Path, labels: Sequence[str | None] = ()) -> Columns:
 
 
 def _text_blocks(path: Path, keep_text: set[str]) -> list[pl.DataFrame]:
-    table = Table(path, lambda cells: sum(map(bool, cells)) > 1 and any(map(is_number, cells[1:])), {}, "numbers")
+    usual = {"id": ID_NAMES, "label": LABEL_NAMES}
+    table = Table(path, lambda row: sum(map(bool, row)) > 1 and any(map(is_number, row[1:])), usual, "numbers", True)
     names = table.titles
     if len(names) != table.width or len(set(names)) != len(names):
         raise InputError.at(path, f"expected a header that gives each of the {table.width} columns its own name")
@@ -86,7 +88,9 @@ def _text_blocks(path: Path, keep_text: set[str]) -> list[pl.DataFrame]:
     for rows in table.blocks(**{f"c{index}": index for index in range(table.width)}):
         given = pl.col(numeric)
         wrong = numbers(given).is_null() & ~given.str.to_uppercase().is_in(MISSING)
-        refuse(path, rows, pl.any_horizontal(wrong, False), "a column of numbers holds text here; mend the row")
+        refuse(
+            path, rows, pl.any_horizontal(wrong, False), "expected plain numbers, with no text or thousands separator"
+        )
         rows = rows.with_columns(numbers(given)).drop("line")
         converted.append(rows.rename(dict(zip(rows.columns, names, strict=True))))
     return converted

@@ -28,10 +28,10 @@ def read_domains(path: Path) -> pl.DataFrame:
     cells = next((line.split() for line in head(path) if line.strip() and line[0] != "#"), [])
     rows = _read_hmmer(path) if len(cells) > 21 and all(map(is_number, cells[5:22])) else _read_table(path)
     rows = rows.with_columns(numbers(pl.col("start", "end")), pl.col("domain").str.replace(r"^(PF\d+)\.\d+$", "$1"))
-    sound = (pl.col("start") <= pl.col("end")) & pl.col("protein").is_not_null() & pl.col("domain").is_not_null()
-    refuse(
-        path, rows, ~sound.fill_null(False), "expected a protein, a domain, a start and an end after it; mend the row"
-    )
+    sound = (pl.col("start") <= pl.col("end")) & pl.all_horizontal(pl.col("start", "end") % 1 == 0)
+    sound &= pl.col("protein").is_not_null() & pl.col("domain").is_not_null()
+    problem = "expected a protein, a domain, a start and an end after it, as plain whole numbers; mend the row"
+    refuse(path, rows, ~sound.fill_null(False), problem)
     return rows.select("protein", "domain", "start", "end").unique(maintain_order=True)
 
 

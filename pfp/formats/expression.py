@@ -15,8 +15,11 @@ import polars as pl
 
 from pfp.errors import InputError
 from pfp.formats.columns import MISSING
-from pfp.formats.table import Table, is_number, numbers, refuse
+from pfp.formats.table import PROTEIN_NAMES, Table, is_number, numbers, refuse
 from pfp.formats.text import head
+
+_ID_NAMES = (*PROTEIN_NAMES, "name", "description", "ensembl", "symbol", "transcriptid", "00annotation")
+_MISSING = [spelling for word in MISSING for spelling in (word, word.lower(), word.replace("NAN", "NaN"))]
 
 
 @dataclass
@@ -33,44 +36,43 @@ def read_expression(path: Path) -> Expression:
 
     def is_data(cells: list[str]) -> bool:
         sizes = is_gct and all(map(str.isdigit, filter(None, cells)))
-        return not sizes and not cells[0].startswith(("01STAT", "02STAT")) and any(map(is_number, cells[1:]))
+        return not sizes and any(map(is_number, cells))
 
-    table = Table(path, is_data, {}, "a gene and its TPM")
-    titles = table.titles if not table.titles[:1] or "STAT:" not in table.titles[0] else _fantom_titles(path)
-    if len(titles) != table.width:
+    table = Table(path, is_data, {"id": _ID_NAMES}, "a gene and its TPM", headed=True)
+    if len(table.titles) != table.width:
         raise InputError.at(path, f"expected a header that names all {table.width} columns")
-    numeric = [
-        column
-        for column in range(1, table.width)
-        if 2 * sum(is_number(row[column]) for row in table.sample if len(row) > column) > len(table.sample)
-    ]
-    numeric = [column for column in numeric if not titles[column].lower().startswith("entrez")]
-    ids, blocks = [], []
+    numeric = [column for column in range(table.width) if _is_sample(table, column)]
+    if len(numeric) in (0, table.width):
+        raise InputError.at(path, "expected a column of ids and a column of TPM for each sample")
+    cells, ids, blocks = pl.col(map(str, numeric)), [], []
     for rows in table.blocks(**{str(column): column for column in range(table.width)}):
-        cells = pl.col(map(str, numeric))
+        # FANTOM5 puts each sample's totals above the peaks.
+        rows = rows.filter(~pl.col("0").str.contains(r"^\d\dSTAT:").fill_null(False))
         values = rows.select(numbers(cells).cast(pl.Float32)).to_numpy()
-        # Only a row with a gap or a negative number can be at fault.
-        sound = (numbers(cells) >= 0).fill_null(cells.str.to_uppercase().is_in(MISSING)).fill_null(True)
-        problem = "expected TPM, which is a number of 0 or more and not a logarithm"
-        refuse(path, rows.filter(~(values >= 0).all(axis=1)), ~pl.all_horizontal(sound, True), problem)
+        blank = rows.select(cells.is_null() | cells.is_in(_MISSING)).to_numpy()
+        faulty = ~(blank | (np.isfinite(values) & (values >= 0))).all(axis=1)
+        problem = "expected TPM: a number of 0 or more, with no thousands separator, and not a logarithm"
+        refuse(path, rows.filter(faulty), pl.lit(True), problem)
         blocks.append(values)
         ids.append(rows.drop("line", *map(str, numeric)))
-    expression = Expression(
-        pl.concat(ids), [_sample_name(titles[column]) for column in numeric], np.concatenate(blocks)
-    )
+    samples = [_sample_name(table.titles[column]) for column in numeric]
+    expression = Expression(pl.concat(ids), samples, np.concatenate(blocks))
     tissue, value = (
-        next((str(table.header.index(n)) for n in names if n in table.header), None)
+        next((table.header.index(name) for name in names if name in table.header), -1)
         for names in (("tissue", "sample"), ("ntpm", "tpm", "tagspermillion"))
     )
-    if tissue not in expression.ids.columns or value is None:
+    if str(tissue) not in expression.ids.columns or value not in numeric:
         return expression
-    long = expression.ids.with_columns(tpm=expression.tpm[:, numeric.index(int(value))])
-    wide = long.pivot(tissue, values="tpm", aggregate_function="mean")
+    long = expression.ids.with_columns(tpm=expression.tpm[:, numeric.index(value)])
+    wide = long.pivot(str(tissue), values="tpm", aggregate_function="mean")
     return Expression(wide[:, : long.width - 2], wide.columns[long.width - 2 :], wide[:, long.width - 2 :].to_numpy())
 
 
-def _fantom_titles(path: Path) -> list[str]:
-    return next((line.split("\t") for line in head(path) if line.startswith("00Annotation")), [])
+def _is_sample(table: Table, column: int) -> bool:
+    """Whole numbers are ids if they stand first, or under the name of one."""
+    cells = [row[column] for row in table.sample if len(row) > column and is_number(row[column])]
+    may_be_ids = column == 0 or table.header[column].startswith("entrez") or table.header[column] in _ID_NAMES
+    return 2 * len(cells) > len(table.sample) and not (may_be_ids and all(map(str.isdigit, cells)))
 
 
 def _sample_name(title: str) -> str:

@@ -25,6 +25,7 @@ def read_hits(path: Path) -> Iterator[pl.DataFrame]:
     for rows in table.blocks(query=0, subject=1, identity=2, length=3, bits=min(table.width - 1, 11)):
         rows = rows.with_columns(numbers(pl.col("identity", "length", "bits")).cast(pl.Float32))
         sound = pl.col("identity").is_between(0, whole) & (pl.col("length") > 0) & (pl.col("bits") >= 0)
+        refuse(path, rows, pl.any_horizontal(pl.col("query", "subject").is_null()), "an id is missing; mend the row")
         refuse(
             path, rows, ~sound.fill_null(False), "identity, length or bit score is not a fitting number; mend the row"
         )

@@ -57,7 +57,7 @@ def checked(source: str | Path, rows: pl.DataFrame) -> pl.DataFrame:
             TERM_ID
         ).fill_null(False)
         rows = rows.filter(~framing.fill_null(False) & term.str.to_lowercase().ne_missing("text"))
-        rows = rows.with_columns(value=numbers(text.cast(pl.String)))
+        rows = rows.with_columns(value=numbers(text.cast(pl.String), small=True))
         refuse(source, rows, protein.is_null() | term.is_null(), "expected a protein, a term and a score; mend the row")
         refuse(source, rows, ~sound.fill_null(False), "the score must be a number from 0 to 1, not {score}")
     return rows.select("line", "protein", "term", score="value")

@@ -65,35 +65,49 @@ def _separator(lines: Sequence[str]) -> str:
 
 
 class Table:
-    """`is_data` tells a row of data from titles and the header; `names` are each field's header names."""
+    """`is_data` tells a row of data from titles and the header; `names` are each field's header names.
+
+    A table that is `headed` must have a header, whose names may all be the user's own.
+    """
 
     def __init__(
-        self, path: Path, is_data: Callable[[list[str]], bool], names: Mapping[str, Sequence[str]], expected: str
+        self,
+        path: Path,
+        is_data: Callable[[list[str]], bool],
+        names: Mapping[str, Sequence[str]],
+        expected: str,
+        headed: bool = False,
     ) -> None:
         self.path, self._names = path, names
         lines = head(path)
         self.separator = _separator(_content(lines))
         # The header's cells as they stand: the line that names a known column, or else the last before the data.
         self.titles: list[str] = []
-        known = {name for options in names.values() for name in options}
+        known = {name for options in names.values() for name in options if name}
         header_line = None
         for number, line in enumerate(lines, start=1):
             cells = _split(line, self.separator)
             if any(cells) and line[0] not in "#!" and is_data(cells):
                 break
-            if any(cells) and line[0] != "!" and (not known or known.intersection(map(plain_name, cells))):
+            named = len(known.intersection(map(plain_name, cells)))
+            if any(cells) and line[0] != "!" and (named or (headed and not header_line)):
                 self.titles = cells
                 # Under a certain header a faulty row is an error, not one more title.
-                header_line = number if len(known.intersection(map(plain_name, cells))) > 1 else None
+                header_line = (
+                    number if named > 1 or (named and headed and self._is_wide(cells, lines[number:])) else None
+                )
         else:
             raise InputError.at(path, f"found no rows of {expected}")
         self._first_line = header_line + 1 if header_line else number
         self.sample = [_split(line, self.separator) for line in _content(lines[number - 1 :]) or [line]]
         self.width = max(map(len, self.sample))
         # R leaves the column of row names out of the header.
-        if len(self.titles) == min(map(len, self.sample)) - 1 and (self.sample[0][0] == "1" or not known):
+        if len(self.titles) == min(map(len, self.sample)) - 1 and (self.sample[0][0] == "1" or headed):
             self.titles = ["", *self.titles]
         self.header = [plain_name(title) for title in self.titles]
+
+    def _is_wide(self, cells: list[str], below: list[str]) -> bool:
+        return len(cells) > 1 and all(len(_split(line, self.separator)) <= len(cells) for line in _content(below)[:3])
 
     def named(self, field: str) -> int | None:
         return next((self.header.index(name) for name in self._names[field] if name in self.header), None)
@@ -119,7 +133,8 @@ class Table:
         for first, text in blocks(self.path):
             if self.separator == " ":
                 text = _spaces_to_tabs(text)
-            untidy = any(mark in text for mark in ' "\xa0')
+            text = text.replace("\xa0", " ")
+            untidy = " " in text or '"' in text
             if separator in ",;" and untidy:
                 text = re.sub(r"(?m)^[#!].*", "", text)
             try:
@@ -135,7 +150,7 @@ class Table:
             except pl.exceptions.PolarsError as error:
                 raise InputError.at(self.path, "quotes do not pair up; save the table with tabs") from error
             if untidy:
-                cells = cells.with_columns(pl.all().str.strip_chars(' "\xa0').replace("", None))
+                cells = cells.with_columns(pl.all().str.strip_chars(' "').replace("", None))
             keep = pl.any_horizontal(pl.col(map(str, wanted)).is_not_null()) & (pl.col("line") >= self._first_line)
             if "#" in text or "!" in text:
                 keep &= ~pl.col("0").str.contains("^[#!]").fill_null(False)
@@ -172,6 +187,12 @@ def refuse(source: str | Path, rows: pl.DataFrame, wrong: pl.Expr, problem: str)
         raise InputError.at(source, problem.format(**cells), row["line"])
 
 
-def numbers(cells: pl.Expr) -> pl.Expr:
-    """Null where a cell is no number. A comma is a decimal comma."""
-    return cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).fill_nan(None)
+def numbers(cells: pl.Expr, small: bool = False) -> pl.Expr:
+    """Null where a cell is no number. A comma is a decimal comma.
+
+    Unless the numbers are known to be `small`, 1,234 counts only in a column where another comma can be nothing else.
+    """
+    values = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).fill_nan(None)
+    grouped = cells.str.contains(r"^-?[1-9]\d{0,2},\d{3}$")
+    proven = (cells.str.contains(",", literal=True) & ~grouped).any()
+    return values if small else pl.when(proven | ~grouped).then(values)

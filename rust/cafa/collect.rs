@@ -53,9 +53,8 @@ pub fn collect(
             rowset::for_each(seen.iter_mut().map(std::mem::take), |term| {
                 let (value, repeats) = std::mem::take(&mut merged[term]);
                 if value > 0.0 {
-                    result.terms.push(term as i32);
                     // Rounding keeps the mean of 0.1 and 0.7 from falling just under the threshold 0.4.
-                    result.values.push(if repeats > 1.0 { (value / repeats * 1e12).round() / 1e12 } else { value });
+                    result.push(term, if repeats > 1.0 { (value / repeats * 1e12).round() / 1e12 } else { value });
                 }
             });
             result.end_row();

@@ -54,6 +54,11 @@ pub struct Scores {
 }
 
 impl Scores {
+    fn push(&mut self, term: usize, value: f64) {
+        self.terms.push(term as i32);
+        self.values.push(value);
+    }
+
     fn end_row(&mut self) {
         self.starts.push(self.terms.len() as i32);
     }

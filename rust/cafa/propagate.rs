@@ -28,8 +28,7 @@ pub fn propagate(scored: Lists, scores: &[f64], parents: Lists, fill: bool, thre
                     let term = 64 * word + bit as usize;
                     let [own, inherited] = std::mem::take(&mut best[term]);
                     let score = if fill && own > 0.0 { own } else { own.max(inherited) };
-                    result.terms.push(term as i32);
-                    result.values.push(score);
+                    result.push(term, score);
                     for parent in parents.of(term) {
                         best[parent][1] = best[parent][1].max(score);
                         pending[parent / 64] |= 1 << (parent % 64);

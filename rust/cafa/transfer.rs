@@ -25,8 +25,7 @@ pub fn transfer(subjects: Lists, weights: &[f64], labels: Lists, width: usize, h
         rowset::for_each(seen.iter_mut().map(std::mem::take), |term| {
             let score = std::mem::take(&mut scores[term]);
             if score > 0.0 {
-                result.terms.push(term as i32);
-                result.values.push(score);
+                result.push(term, score);
             }
         });
         result.end_row();
