@@ -37,7 +37,7 @@ class KeepingEvidence(Trainer):
 
     def scores_without(self, left_out: list[str], test_evidence: list) -> sparse.csr_array:
         model = self.model
-        stack = Stack(model.reference, Bundle({"terms": model.stack.state.arrays["terms"]}))
+        stack = Stack(model.reference, Bundle(dict(model.stack.state.arrays), model.stack.state.notes))
 
         def rest(said: dict):
             return merge([each for name, each in said.items() if name not in left_out])

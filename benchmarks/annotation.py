@@ -87,7 +87,7 @@ def calibration_curves(scores: dict, model: Model, test: Batch) -> None:
     for name, curve in curves.items():
         worst = curve.filter(pl.col("calls") >= 200).select((pl.col("score") - pl.col("precision")).abs().max()).item()
         print(f"Calibration, {name}: at most {worst:.3f} off in a bin of 200 calls or more")
-        curve = curve.with_columns(bin=(pl.col("score") * 10).floor() / 10)
+        curve = curve.with_columns(bin=(pl.col("score") * 10).cast(int))
         show(curve.pivot("bin", index="aspect", values="precision"))
 
 

@@ -34,7 +34,7 @@ def locate(stored: Lists, rows: Indices, terms: Indices) -> Indices:
     """Each pair's place among the entries of sorted lists, or -1."""
 
 def transfer(
-    subjects: Lists, weights: Doubles, labels: Lists, width: int, highest: bool
+    subjects: Lists, weights: Doubles, labels: Lists, grades: Singles | None, width: int, highest: bool
 ) -> tuple[Doubles, Indices, Indices]:
     """A CSR matrix of the sum, or the highest, of the weights of each query's subjects that have the term."""
 

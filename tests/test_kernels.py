@@ -10,7 +10,7 @@ from sklearn.metrics import average_precision_score, precision_recall_curve, roc
 from sklearn.metrics.pairwise import cosine_similarity
 
 from pfp import KmerFrequencies, _core
-from pfp.data.entries import values_at
+from pfp.data.entries import ranks_in_rows, values_at
 from pfp.features.matrix import FeatureMatrix
 from pfp.features.neighbours import neighbour_lists
 from pfp.learners import NearestNeighbour, RandomForest
@@ -225,8 +225,19 @@ def test_transfer_and_look_ups_match_dense_arithmetic(seed):
     total = transfer.total(weights[weights != 0])
     np.testing.assert_allclose(total.toarray(), (weights @ labels).clip(0), atol=1e-12)
     assert (transfer.highest(weights[weights != 0]).toarray() == (weights[..., None] * labels).max(axis=1)).all()
+    grades = (labels * random.random(labels.shape)).astype(np.float32)
+    graded = Transfer(*weights.nonzero(), sparse.csr_array(grades), 9, graded=True).total(weights[weights != 0])
+    np.testing.assert_allclose(graded.toarray(), (weights @ grades).clip(0), atol=1e-12)
     rows, terms = np.sort(random.integers(9, size=200)), random.integers(150, size=200)
     assert (values_at(total, rows, terms) == total.toarray()[rows, terms]).all()
+
+
+@seeds
+def test_ranks_in_rows_match_counting(seed):
+    random = np.random.default_rng(seed)
+    rows, scores = random.integers(5, size=20 * seed), random.integers(8, size=20 * seed) / 7
+    ahead = (scores[:, None] > scores) | ((scores[:, None] == scores) & ~np.tri(len(rows), dtype=bool))
+    assert (ranks_in_rows(rows, scores) == (ahead & (rows[:, None] == rows)).sum(axis=0)).all()
 
 
 @seeds
@@ -270,7 +281,7 @@ def test_no_arguments_make_the_bindings_panic():
         lambda: _core.first_members(ints(), number(), ints(3), [ints(3)]),
         lambda: _core.collect_scores((ints(), ints(), reals()), (number(), 6), True, number(), 1),
         lambda: _core.propagate(lists(), reals(), lists(), True, 1),
-        lambda: _core.transfer(lists(), reals(), lists(), number(), bool(number())),
+        lambda: _core.transfer(lists(), reals(), lists(), reals(np.float32), number(), bool(number())),
         lambda: _core.locate(lists(), ints(), ints()),
         lambda: _core.highest_places(reals(np.float32), number(), number()),
         lambda: _core.threshold_steps(lists(), reals(), (lists(), lists(), reals(size=6)), reals(), 1),

@@ -23,3 +23,12 @@ def values_at(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -
     matrix.sort_indices()
     places = _core.locate(term_lists(matrix), as_indices(rows), as_indices(columns))
     return matrix.data.take(places) * (places >= 0)
+
+
+def ranks_in_rows(rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """0 for the highest of each row's scores, none of which is negative. Of equal ones the first ranks higher."""
+    # The bits of a positive float sort as it does, so one integer sort serves for row and score.
+    order = np.argsort((rows.astype(np.int64) << 32) - scores.astype(np.float32).view(np.int32), kind="stable")
+    ranks, sizes = np.empty(len(rows), dtype=np.int32), np.bincount(rows)
+    ranks[order] = np.arange(len(rows)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return ranks

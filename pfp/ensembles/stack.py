@@ -1,4 +1,4 @@
-"""The stack over the whole ontology: one small network an aspect, shared by all its terms."""
+"""The stack over the whole ontology: small networks for each aspect, shared by all its terms."""
 
 from __future__ import annotations
 
@@ -10,12 +10,13 @@ from scipy import sparse
 from pfp.data.entries import values_at
 from pfp.data.ontology import Ontology
 from pfp.ensembles.candidates import Candidates, describe
+from pfp.ensembles.companions import Companions
 from pfp.metrics.accretion import information_accretion
 from pfp.predictors.base import AspectLabels, Batch, Reference, Scored
 from pfp.predictors.layers import Lesson, forward, layer_arrays, new_network, train_networks
 from pfp.store.arrays import Bundle
 
-LAYERS = (64, 32)
+LAYERS, NETWORKS = (64, 32), 2
 STAGES = ((2e-3, 3), (5e-4, 2), (1e-4, 1))
 CALIBRATION_BINS = 40
 LEAST_SCORE = 0.01
@@ -26,6 +27,7 @@ class Stack:
 
     def __init__(self, reference: Reference, state: Bundle | None = None) -> None:
         self.reference, self.state = reference, state or Bundle()
+        self.companions = Companions(self.state)
 
     def note_terms(self, rows: np.ndarray) -> None:
         """Describe each term from the labels of these training proteins."""
@@ -39,13 +41,14 @@ class Stack:
             np.log1p(children),
         ]
         self.state.arrays["terms"] = np.array(columns, dtype=np.float32).T
+        self.companions.fit(self.reference, rows)
 
     def candidates(self, scored: Scored, batch: Batch) -> dict[int, Candidates]:
-        return describe(scored, batch, self.reference, self.state.arrays["terms"])
+        return describe(scored, batch, self.state.arrays["terms"], self.companions)
 
     def fit(self, rows: np.ndarray, parts: Iterable[dict[int, Candidates]], seed: int, threads: int) -> None:
         """`rows` are training proteins that the predictors were not fitted on, and `parts` their candidates in turn."""
-        arrays, lessons, pairs = self.state.arrays, {}, {}
+        arrays, lessons, examples = self.state.arrays, {}, {}
         for aspect, (proteins, terms, features) in _examples(rows, parts, self.reference.aspects):
             key = str(aspect.index)
             labels = values_at(aspect.labels, proteins, terms) > 0
@@ -58,31 +61,39 @@ class Stack:
             features /= arrays[f"{key}.scale"]
             # CAFA's measures count every protein alike, however many terms it has. Calibration undoes the bias.
             weights = aspect.sparseness[proteins] / aspect.sparseness[proteins].mean()
-            network = new_network(LAYERS, 0.01, int(np.clip(len(labels) // 500, 2, 1024)), seed)
-            lessons[aspect.index] = Lesson(network, features, labels, STAGES, weights.astype(np.float32))
-            pairs[aspect.index] = proteins, terms
-        for index, network in train_networks(lessons, threads).items():
-            arrays |= layer_arrays(network, str(index))
-            scores = forward(arrays, str(index), lessons[index].X)[:, 0]
-            raw = values_at(self._consistent(*pairs[index], scores, len(self.reference.training)), *pairs[index])
-            arrays[f"{index}.calibration"] = _calibration(raw, lessons[index].y)
+            size, weights = int(np.clip(len(labels) // 500, 2, 1024)), weights.astype(np.float32)
+            for number in range(NETWORKS):
+                network = new_network(LAYERS, 0.01, size, seed + number)
+                lessons[f"{key}.{number}"] = Lesson(network, features, labels, STAGES, weights)
+            examples[aspect.index] = proteins, terms, features, labels
+        for name, network in train_networks(lessons, threads).items():
+            arrays |= layer_arrays(network, name)
+        for index, (proteins, terms, features, labels) in examples.items():
+            raw = np.concatenate(
+                [self._raw(index, part) for part in np.array_split(features, 1 + len(labels) // 10**5)]
+            )
+            consistent = self._consistent(proteins, terms, raw, len(self.reference.training))
+            arrays[f"{index}.calibration"] = _calibration(values_at(consistent, proteins, terms), labels)
 
     def score(self, candidates: dict[int, Candidates], height: int) -> sparse.csr_array:
         arrays, ontology = self.state.arrays, self.reference.ontology
         total = sparse.csr_array((height, len(ontology)))
         for aspect, found in candidates.items():
             if f"{aspect}.mean" in arrays and len(found.rows):
-                raw = forward(
-                    arrays, str(aspect), (found.features - arrays[f"{aspect}.mean"]) / arrays[f"{aspect}.scale"]
-                )
-                scores = self._consistent(found.rows, found.terms, raw[:, 0], height)
+                standard = found.features - arrays[f"{aspect}.mean"]
+                standard /= arrays[f"{aspect}.scale"]
+                scores = self._consistent(found.rows, found.terms, self._raw(aspect, standard), height)
                 scores.data = np.interp(scores.data, *arrays[f"{aspect}.calibration"])
                 total += scores
         return published(total, ontology)
 
+    def _raw(self, aspect: int, standard: np.ndarray) -> np.ndarray:
+        outputs = [forward(self.state.arrays, f"{aspect}.{number}", standard)[:, 0] for number in range(NETWORKS)]
+        return np.mean(outputs, axis=0)
+
     def _consistent(self, rows: np.ndarray, terms: np.ndarray, scores: np.ndarray, height: int) -> sparse.csr_array:
         ontology = self.reference.ontology
-        return ontology.propagate(sparse.csr_array((scores, (rows, terms)), (height, len(ontology))))
+        return ontology.propagate(ontology.matrix(rows, terms, height, scores))
 
 
 def published(scores: sparse.csr_array, ontology: Ontology) -> sparse.csr_array:

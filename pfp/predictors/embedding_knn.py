@@ -98,16 +98,17 @@ class EmbeddingKnn(Predictor):
     def score(self, batch: Batch) -> Scored:
         scored, (listed, with_hits) = Scored(len(batch), self.reference), self._neighbours(batch)
         for aspect in self.reference.aspects:
-            near, usable = listed.nearest(listed.distance, aspect, NEAREST)
-            scored.add(self.name, near.transfer(aspect, usable).share(np.exp(near.distance[usable] / -SHARP)))
-            scored.context("similarity", aspect)[:] = near.cosine.max(axis=1, where=usable, initial=0)
-
             wide, usable = listed.nearest(listed.distance, aspect, LISTED // 2)
             transfer, weights = wide.transfer(aspect, usable), np.exp(wide.distance[usable] / -SOFT)
             scored.add("embedding_alike", transfer.share(weights * aspect.sparseness[transfer.subjects]))
+            scored.context("crowding", aspect)[:] = np.log(np.bincount(transfer.queries, weights, len(batch)) + 1e-4)
+
+            usable[:, NEAREST:] = False
+            transfer = wide.transfer(aspect, usable)
+            scored.add(self.name, transfer.share(np.exp(wide.distance[usable] / -SHARP)))
             scored.hint("best_cosine", transfer.highest(wide.cosine[usable]))
             scored.hint("best_cosine_in_taxon", transfer.highest((wide.cosine * (wide.apart == 0))[usable]))
-            scored.context("crowding", aspect)[:] = np.log(np.bincount(transfer.queries, weights, len(batch)) + 1e-4)
+            scored.context("similarity", aspect)[:] = wide.cosine.max(axis=1, where=usable, initial=0)
 
             near, usable = with_hits.nearest(with_hits.distance - np.sqrt(with_hits.overlap), aspect, NEAREST)
             noise = np.where(usable, np.sqrt(aspect.sizes[near.rows] / 240), 1e6)

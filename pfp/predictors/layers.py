@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
 from multiprocessing.pool import ThreadPool
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +16,8 @@ from threadpoolctl import threadpool_limits
 
 if TYPE_CHECKING:
     from sklearn.neural_network import MLPClassifier
+
+Key = TypeVar("Key")
 
 
 def new_network(layers: tuple[int, ...], penalty: float, batch_size: int, seed: int) -> MLPClassifier:
@@ -52,7 +54,7 @@ class Lesson:
         return network
 
 
-def train_networks(lessons: dict[int, Lesson], threads: int) -> dict[int, MLPClassifier]:
+def train_networks(lessons: dict[Key, Lesson], threads: int) -> dict[Key, MLPClassifier]:
     """A thread each, largest first, which gives one result for any number of them."""
     order = sorted(lessons, key=lambda key: -np.prod(lessons[key].y.shape))
     # Never in the main thread, where scikit-learn would swallow Ctrl-C and return a half-trained network.

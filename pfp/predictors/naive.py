@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -46,9 +46,9 @@ class Naive(Predictor):
 
     def _row(self, by_sparseness: bool, domain: int, taxon: int) -> sparse.csr_array:
         places = range(len(self.reference.aspects))
-        scores = sum(self._frequencies(place, by_sparseness, domain, taxon) for place in places)
+        scores = reduce(np.add, (self._frequencies(place, by_sparseness, domain, taxon) for place in places))
         terms = np.flatnonzero(scores >= FLOOR).astype(np.int32)
-        return sparse.csr_array((scores[terms], terms, np.int32([0, len(terms)])), (1, len(scores)))
+        return sparse.csr_array((scores[terms], terms, np.array([0, len(terms)], np.int32)), (1, len(scores)))
 
     def _count(self, place: int, by_sparseness: bool, domain: int, taxon: int) -> np.ndarray:
         aspect = self.reference.aspects[place]

@@ -13,12 +13,16 @@ from pfp.data.entries import as_indices, term_lists
 
 @dataclass
 class Transfer:
-    """Pairs of a query, in rising order, and a row of `labels`. Each method gives `height` queries × terms."""
+    """Pairs of a query, in rising order, and a row of `labels`. Each method gives `height` queries × terms.
+
+    With `graded`, a label's value scales the weight.
+    """
 
     queries: np.ndarray
     subjects: np.ndarray
     labels: sparse.csr_array
     height: int
+    graded: bool = False
 
     def total(self, weights: np.ndarray) -> sparse.csr_array:
         """The summed weight of the subjects with the term, where that is above zero."""
@@ -37,5 +41,6 @@ class Transfer:
     def _carry(self, weights: np.ndarray, highest: bool) -> sparse.csr_array:
         subjects = as_indices(np.searchsorted(self.queries, np.arange(self.height + 1))), as_indices(self.subjects)
         width, weights = self.labels.shape[1], np.ascontiguousarray(weights, np.float64)
-        arrays = _core.transfer(subjects, weights, term_lists(self.labels), width, highest)
+        grades = self.labels.data if self.graded else None
+        arrays = _core.transfer(subjects, weights, term_lists(self.labels), grades, width, highest)
         return sparse.csr_array(arrays, shape=(self.height, width))

@@ -50,11 +50,13 @@ pub fn transfer<'py>(
     subjects: InLists,
     weights: In<f64>,
     labels: InLists,
+    grades: Option<In<f32>>,
     width: usize,
     highest: bool,
 ) -> PyResult<OutScores<'py>> {
     let (subjects, weights, labels) = (lists(&subjects)?, weights.as_slice()?, lists(&labels)?);
-    Ok(export(py, py.detach(|| cafa::transfer::transfer(subjects, weights, labels, width, highest))?))
+    let grades = grades.as_ref().map(In::as_slice).transpose()?;
+    Ok(export(py, py.detach(|| cafa::transfer::transfer(subjects, weights, labels, grades, width, highest))?))
 }
 
 #[pyfunction]

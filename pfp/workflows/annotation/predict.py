@@ -133,7 +133,7 @@ class Annotator:
                     seen.add(name)
         # A folder of small files must not start DIAMOND for each.
         blocks = (block for path in paths for block in read_fasta(path))
-        for proteins in joined(blocks, lambda block: block["sequence"].str.len_bytes().sum(), BLOCK):
+        for proteins in joined(blocks, lambda block: int(block["sequence"].str.len_bytes().sum()), BLOCK):
             proteins = proteins.with_columns(shown="id") if targets is None else _as_targets(proteins, targets)
             yield from self._annotate(proteins) if len(proteins) else ()
 

@@ -165,7 +165,8 @@ class Trainer:
         if settings.stack:
             self.fit_stack(*stacking)
         model.card |= validate(model, checking[1], checking[0], self.sources.threads)
-        self.fit_predictors(np.arange(len(model.reference.training)))
+        self.fit_predictors(everyone := np.arange(len(model.reference.training)))
+        model.stack.companions.fit(model.reference, everyone)
         model.card |= {
             "pfp": version("pfp"),
             "proteins": len(model.reference.training),
