@@ -1,6 +1,6 @@
 """What the stack of annotation.py loses without each predictor: python benchmarks/ablation.py FOLDER
 
-It uses that script's cache in FOLDER, and fits the stack anew for each row.
+It uses that script's model and cache in FOLDER, and fits the stack anew for each row, with one network to save time.
 """
 
 import sys
@@ -12,6 +12,8 @@ from annotation import TRAINING, newer_proteins, scored
 from measure import show
 from scipy import sparse
 
+from pfp import load_model
+from pfp.ensembles import stack
 from pfp.ensembles.candidates import merge
 from pfp.ensembles.stack import Stack
 from pfp.predictors.base import Batch
@@ -29,31 +31,27 @@ def separate_evidence(model: Model, batch: Batch) -> list:
     return [(part, {name: each.score(part) for name, each in model.predictors.items()}) for part in parts]
 
 
-class KeepingEvidence(Trainer):
-    """Keeps what each predictor said of the held-out proteins, so that stacks without it can be fitted later."""
+def scores_without(left_out: list[str], rows: np.ndarray, held_out: list, test: list) -> sparse.csr_array:
+    def rest(said: dict):
+        return merge([each for name, each in said.items() if name not in left_out])
 
-    def fit_stack(self, rows: np.ndarray, batch: Batch) -> None:
-        self.rows, self.evidence = rows, separate_evidence(self.model, batch)
-
-    def scores_without(self, left_out: list[str], test_evidence: list) -> sparse.csr_array:
-        model = self.model
-        stack = Stack(model.reference, Bundle(dict(model.stack.state.arrays), model.stack.state.notes))
-
-        def rest(said: dict):
-            return merge([each for name, each in said.items() if name not in left_out])
-
-        parts = (stack.candidates(rest(said), part) for part, said in self.evidence)
-        stack.fit(self.rows, parts, derive_seed(0, "stack"), 2)
-        smaller = Model(model.reference, model.predictors, stack, model.card)
-        return sparse.vstack([smaller.scores(part, rest(said)) for part, said in test_evidence], format="csr")
+    # As in training, the stack learns with the terms of the fitted proteins and scores with those of all.
+    learner = Stack(model.reference, Bundle(dict(early.state.arrays), early.state.notes))
+    learner.fit(rows, (learner.candidates(rest(said), part) for part, said in held_out), derive_seed(0, "stack"), 2)
+    learner.companions = model.stack.companions
+    smaller = Model(model.reference, model.predictors, learner, model.card)
+    return sparse.vstack([smaller.scores(part, rest(said)) for part, said in test], format="csr")
 
 
 if __name__ == "__main__":
     inputs, data = Inputs(Cache.at(Path(sys.argv[1], "cache"))), Data(**TRAINING)
-    model = (trainer := KeepingEvidence(Training(data), inputs.dataset(data), inputs, 2)).train()
-    evidence = separate_evidence(model, test := newer_proteins(model))
-    groups = {name: [name] for name in model.predictors}
-    groups["both on embeddings"] = ["embedding_knn", "embedding_network"]
-    without = {label: trainer.scores_without(names, evidence) for label, names in groups.items()}
+    trainer, model = Trainer(Training(data), inputs.dataset(data), inputs, 2), load_model(Path(sys.argv[1], "model"))
+    fitting, ((rows, batch), _) = trainer.held_out()
+    trainer.fit_predictors(fitting)
+    (early := trainer.model.stack).note_terms(fitting)
+    evidence = separate_evidence(trainer.model, batch), separate_evidence(model, test := newer_proteins(model))
+    groups = {"nothing": [], **{name: [name] for name in model.predictors}}
+    groups["both on embeddings"], stack.NETWORKS = ["embedding_knn", "embedding_network"], 1
+    without = {label: scores_without(names, rows, *evidence) for label, names in groups.items()}
     summary = scored(without, model, test, resamples=0).summary
     show(summary.select(pl.col("method").alias("stack without"), "fmax", "wfmax", "smin"))

@@ -1,7 +1,7 @@
 """task=predict against the DIAMOND search inside it: python benchmarks/predict.py MODEL
 
 MODEL is the one that benchmarks/annotation.py leaves. The queries are the test proteins, a tenth of them, and ten
-copies of each with one residue in a hundred changed.
+copies of each with one residue in a hundred changed. The plain search leaves DIAMOND its default of four index chunks.
 """
 
 import sys
@@ -11,7 +11,7 @@ from time import perf_counter
 
 import numpy as np
 import polars as pl
-from measure import DATA, fasta, pfp, show
+from measure import DATA, fasta, pfp, run, show
 
 from pfp import load_model
 from pfp.data.proteins import load_proteins
@@ -21,7 +21,7 @@ from pfp.workflows.annotation.evidence import HITS_A_QUERY
 from pfp.workflows.settings import thread_count
 
 if __name__ == "__main__":
-    subjects, rows = load_model(sys.argv[1]).reference.training.proteins["sequence"], []
+    known, rows = load_model(sys.argv[1]).reference.training.proteins, []
     proteins = load_proteins([DATA / "swissprot-exp/test_sequences.fasta.gz"])
     vectors = VectorFile(DATA / "swissprot-exp/test_esm2_8m.npz").of(proteins)
     copies = pl.concat(
@@ -39,8 +39,12 @@ if __name__ == "__main__":
                 f"query.embeddings={folder}/vectors.npz",
             )
             cost = pfp("task=predict", f"model={sys.argv[1]}", *given, f"out={folder}/out")
+            database = fasta(known.with_columns(taxon=0), Path(folder, "database"))
+            search = ("--more-sensitive", "-k", HITS_A_QUERY, "-p", thread_count(None), "-o", f"{folder}/hits")
+            plain = run("diamond", "blastp", "-q", f"{folder}/queries", "-d", database, "--algo", 0, *search).wall
         start = perf_counter()
-        diamond.search(queries["sequence"], subjects, HITS_A_QUERY, thread_count(None))
-        search = perf_counter() - start
-        rows.append({"queries": len(queries), **cost._asdict(), "DIAMOND": search, "ratio": cost.wall / search})
+        diamond.search(queries["sequence"], known["sequence"], HITS_A_QUERY, thread_count(None))
+        own = perf_counter() - start
+        ratios = {"its search": own, "ratio": cost.wall / own, "plain search": plain, "to plain": cost.wall / plain}
+        rows.append({"queries": len(queries), **cost._asdict(), **ratios})
     show(rows)
