@@ -82,6 +82,9 @@ class Ontology:
         arrays: dict[str, Any] = {"aspect": bundle.arrays["aspect"], "level": bundle.arrays["level"]}
         return cls(parents=bundle.sparse("parents"), **arrays, **bundle.notes["terms"])
 
+    def __repr__(self) -> str:
+        return f"<Ontology of {len(self):,} terms in {', '.join(self.aspects)}>"
+
     def __len__(self) -> int:
         return len(self.ids)
 

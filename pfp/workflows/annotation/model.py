@@ -43,6 +43,9 @@ class Model:
     stack: Stack
     card: dict[str, Any]
 
+    def __repr__(self) -> str:
+        return f"<Model of {', '.join(self.predictors)} on {len(self.reference.training):,} proteins>"
+
     @property
     def needs(self) -> set[str]:
         return {predictor.needs for predictor in self.predictors.values() if predictor.needs}
