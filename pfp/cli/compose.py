@@ -144,31 +144,27 @@ def _compose(overrides: list[str], show_only: bool) -> Command:
 
 
 def is_plain(override: str) -> bool:
-    """Whether it sets a top-level value. Hydra would take `out=` for a group if --config-dir held such a folder."""
-    return "." not in (key := _key(override)) and key not in _GROUPS and not key.startswith("hydra")
+    """Whether it only sets one of pfp's keys.
+
+    Those are set after composing. Hydra would add any key that is typed with a plus, would have to compose twice to
+    list the keys beside a misspelt one, and would take `out=` for a group if --config-dir held such a folder.
+    """
+    is_open = override.startswith(("+learners.", "++learners.", "~learners.")) or _key(override).startswith("hydra")
+    return not is_open and _key(override) not in _GROUPS
 
 
 def _checked(overrides: list[str]) -> DictConfig:
-    """Hydra would add any key that is typed with a plus, and pfp would then ignore it."""
-    config, failure = None, None
-    try:
-        config = compose(CONFIG_NAME, [each for each in overrides if not is_plain(each)], return_hydra_config=True)
-    except HydraException as error:
-        failure = error
-    groups, defaults = [each for each in overrides if _key(each) in _GROUPS], config
-    if defaults is None or any(each.startswith(("+", "~")) and each not in groups for each in overrides):
-        defaults = compose(CONFIG_NAME, groups)
-    known = [*_names(_own_keys(defaults, resolve=False)), "experiment"]
-    for override in overrides:
-        is_open = override.startswith(("+learners.", "++learners.")) or _key(override).startswith("hydra")
-        if not is_open and _key(override) not in (*known, *_GROUPS):
-            raise _unknown(_key(override), known, defaults.task)
-    if config is None:
-        raise failure or HydraException()
+    config = compose(CONFIG_NAME, [each for each in overrides if not is_plain(each)], return_hydra_config=True)
+    known = [*_names(_own_keys(config, resolve=False)), "experiment"]
     for plain in OverridesParser.create().parse_overrides(list(filter(is_plain, overrides))):
-        if OmegaConf.is_dict(config[plain.key_or_group]) and not isinstance(plain.value(), dict):
-            raise SettingsError(f"{plain.key_or_group} is a group of keys; pfp task={config.task} --cfg lists them")
-        OmegaConf.update(config, plain.key_or_group, plain.value())
+        key, value = plain.key_or_group, plain.value()
+        if plain.is_delete():
+            raise SettingsError(f"{key} cannot be removed; give it the value null instead")
+        if key not in known:
+            raise _unknown(key, known, config.task)
+        if any(name.startswith(f"{key}.") for name in known) and not isinstance(value, dict):
+            raise SettingsError(f"{key} is a group of keys; pfp task={config.task} --cfg lists them")
+        OmegaConf.update(config, key, value)
     return config
 
 

@@ -61,7 +61,7 @@ class Stack:
             features /= arrays[f"{key}.scale"]
             # CAFA's measures count every protein alike, however many terms it has. Calibration undoes the bias.
             weights = aspect.sparseness[proteins] / aspect.sparseness[proteins].mean()
-            size, weights = int(np.clip(len(labels) // 500, 2, 1024)), weights.astype(np.float32)
+            size, weights = int(np.clip(len(labels) // 150, 2, 1024)), weights.astype(np.float32)
             for number in range(NETWORKS):
                 network = new_network(LAYERS, 0.01, size, seed + number)
                 lessons[f"{key}.{number}"] = Lesson(network, features, labels, STAGES, weights)

@@ -9,7 +9,7 @@ import polars as pl
 
 from pfp.store.atomic import write_bytes
 
-_FORMULA_MARKS = "=+@-"
+_FORMULA = r"^[=+@-]"
 
 
 def write_table(path: Path, rows: pl.DataFrame, header: bool = True, decimals: int | None = 6) -> None:
@@ -17,14 +17,14 @@ def write_table(path: Path, rows: pl.DataFrame, header: bool = True, decimals: i
 
 
 def _has_formula(cells: pl.Series) -> bool:
-    # The marks sort before the letters, with which most cells start.
+    # These marks sort before the letters, with which most cells start.
     early = cells.filter(cells < "A")
-    return any(early.str.starts_with(mark).any() for mark in _FORMULA_MARKS)
+    return len(early) > 0 and early.str.contains(_FORMULA).any()
 
 
 def as_tsv(rows: pl.DataFrame, header: bool = True, decimals: int | None = 6) -> bytes:
     suspect = [column.name for column in rows if column.dtype == pl.String and _has_formula(column)]
-    safe = rows.with_columns(pl.col(suspect).str.replace(f"^[{_FORMULA_MARKS}]", "'$0"))
+    safe = rows.with_columns(pl.col(suspect).str.replace(_FORMULA, "'$0"))
     if decimals is not None:
         safe = safe.with_columns(pl.col(pl.Float64, pl.Float32).cast(pl.Float64).round(decimals).fill_nan(None))
     safe.write_csv(text := BytesIO(), separator="\t", include_header=header)
