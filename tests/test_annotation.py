@@ -8,16 +8,34 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from helpers import FIXTURES, TERMS, example_files, example_keys, need, pfp, program, refusal, shared, tsv, write
+from helpers import (
+    FIXTURES,
+    TERMS,
+    TOY_OBO,
+    example_files,
+    example_keys,
+    need,
+    pfp,
+    program,
+    refusal,
+    shared,
+    tsv,
+    write,
+)
 from scipy import sparse
 
 from pfp import annotate, evaluate, load_model
+from pfp.data.ontology import Ontology
 from pfp.data.proteins import load_proteins
+from pfp.ensembles.companions import Companions
 from pfp.errors import InputError, SettingsError
 from pfp.features.homology import Hits
 from pfp.formats.fasta import as_fasta
 from pfp.learners import C45, Logistic, NearestNeighbour
 from pfp.predictors.alignment import transfer
+from pfp.predictors.base import Reference
+from pfp.predictors.kriging import kriging_weights
+from pfp.store.arrays import Bundle
 from pfp.store.cache import Cache
 from pfp.workflows.annotation.train import Trainer, Training
 from pfp.workflows.inputs import Inputs
@@ -292,3 +310,38 @@ def test_the_embedder_matches_the_reference_and_resumes(tmp_path, monkeypatch):
     assert len(list(tmp_path.glob("embeddings/*/*.safetensors"))) == 3
     monkeypatch.setattr(embeddings, "Esm", None)
     assert (embeddings.Embedder(BY_WIDTH[320], Cache(tmp_path), 2).of(proteins.reverse()) == found[::-1]).all()
+
+
+def test_a_model_on_computed_embeddings_annotates_from_sequence_alone(example, tmp_path):
+    from importlib.util import find_spec
+
+    need(find_spec("transformers"), "needs the extra embed")
+    short = example.subset(np.sort(np.argsort(example.proteins["sequence"].str.len_bytes().to_numpy())[:130]))
+    data = Data(embeddings="facebook/esm2_t6_8M_UR50D")
+    model = train(short, tmp_path, data=data, predictors=["embedding_knn"], stack=False)
+    # One residue less makes it a new sequence, whose nearest neighbour is the old one.
+    rows = annotate(model, {"new": short.proteins["sequence"][0][:-1]}, taxon=short.proteins["taxon"][0])
+    own = {short.ontology.ids[term] for term in short.propagated[[0]].indices if not short.ontology.is_root[term]}
+    its_aspects = pl.col("term").is_in(own).any().over("aspect")
+    assert set(rows.filter(its_aspects, pl.col("score") > 0.5)["term"]) == own != set()
+
+
+def test_kriging_counts_twins_about_once():
+    # The query is equally far from three neighbours, of which the first two are the same.
+    distances = np.full((1, 4, 4), 0.6) - 0.6 * np.eye(4)
+    distances[0, 1, 2] = distances[0, 2, 1] = 0
+    weights, _ = kriging_weights(distances, np.ones((1, 3)), np.full((1, 3), 1e-6))
+    assert weights[0] == pytest.approx([0.25, 0.25, 0.5], abs=1e-4)
+
+
+def test_companions_are_the_terms_of_a_likely_terms_holders(tmp_path):
+    ontology = Ontology.load(write(tmp_path / "go.obo", TOY_OBO))
+    left, right, process = ontology.indices(["GO:0000002", "GO:0000003", "GO:0000006"])
+    root = ontology.indices(["GO:0000005"])[0]
+    # All 27 holders of `left` have `process`, and none of the 27 of `right`.
+    terms = [left] * 27 + [right] * 27 + [process] * 27 + [root] * 27
+    labels = ontology.propagate(ontology.matrix(np.tile(np.arange(54), 2), terms, 54))
+    (companions := Companions(Bundle())).fit(Reference(ontology, None, labels), np.arange(54))
+    likely = sparse.coo_array(([0.8, 0.8], ([0, 1], [left, right])), (2, len(ontology)))
+    expected = companions.expected(likely, np.ones(2, bool), ontology.aspect[process])
+    assert expected[:, [process]].toarray().ravel() == pytest.approx([27 / 30, 0])

@@ -66,6 +66,8 @@ def test_a_swept_key_gets_a_folder_for_each_value():
         ("+terms.onyl=a", "did you mean terms.only"),
         ("task=evalute", "choose from .*evaluate"),
         ("seed=1,2", "add -m"),
+        ("~seed", "cannot be removed"),
+        ("terms=3", "group of keys"),
         ("learners=[nope]", "no learners=nope"),
         ("my.fasta", "key=value"),
     ],
