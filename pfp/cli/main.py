@@ -69,5 +69,6 @@ def main() -> None:
     except KeyboardInterrupt:
         print("Interrupted. Finished work is in the cache, and the same command goes on from there.", file=sys.stderr)
         sys.exit(130)
-    # Spares the exit a search for garbage among everything that was loaded.
-    gc.freeze()
+    # Spares the exit a search for garbage among everything that was loaded. PyTorch would report that as a leak.
+    if "torch" not in sys.modules:
+        gc.freeze()
