@@ -39,9 +39,8 @@ class Anatomy:
 
     def within(self, parts: Sequence[str], wholes: Sequence[str]) -> np.ndarray:
         """Parts × wholes: whether the one is the other, a kind of it, or a part of it."""
-        reached = step = sparse.eye_array(len(self.own_ids), dtype=bool, format="csr")[
-            [self._number[part] for part in parts]
-        ]
+        starts = [self._number[part] for part in parts]
+        reached = step = sparse.eye_array(len(self.own_ids), dtype=bool, format="csr")[starts]
         while step.nnz:
             step = (step @ self._up) > reached
             reached = reached + step

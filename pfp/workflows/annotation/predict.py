@@ -17,6 +17,7 @@ from pfp.external import diamond, esm
 from pfp.features.embeddings import Embedder
 from pfp.formats.fasta import read_fasta
 from pfp.formats.term_list import Terms, read_terms, term_file
+from pfp.predictors.base import UNKNOWN
 from pfp.workflows.annotation.catalogue import EVIDENCE_KEYS
 from pfp.workflows.annotation.evidence import Sources
 from pfp.workflows.annotation.model import Model
@@ -146,7 +147,7 @@ class Annotator:
             keep = pl.col("taxon").is_in(within) & (self.taxon in DOMAINS.values())
             proteins = proteins.with_columns(taxon=pl.when(keep).then("taxon").otherwise(self.taxon))
         batch = self.sources.batch(proteins, strict=len(proteins) >= 100)
-        batch.taxa = np.where(np.isin(batch.taxa, self.model.reference.training.taxa), batch.taxa, -1)
+        batch.taxa = np.where(np.isin(batch.taxa, self.model.reference.training.taxa), batch.taxa, UNKNOWN)
         if "hits" in self.model.needs:
             with ThreadPoolExecutor(1) as searcher:
                 search = searcher.submit(self.sources.search, proteins, self.model.reference.training.proteins)
