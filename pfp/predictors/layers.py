@@ -63,7 +63,11 @@ def train_networks(lessons: dict[Key, Lesson], threads: int) -> dict[Key, MLPCla
         warnings.catch_warnings(action="ignore", category=UserWarning),
         ThreadPool(threads) as pool,
     ):
-        return dict(zip(order, pool.map(Lesson.give, [lessons[key] for key in order], chunksize=1), strict=True))
+        trained = pool.map_async(Lesson.give, [lessons[key] for key in order], chunksize=1)
+        # Under polars' signal handler, Ctrl-C does not end a wait that has no time limit.
+        while not trained.ready():
+            trained.wait(0.2)
+        return dict(zip(order, trained.get(), strict=True))
 
 
 def layer_arrays(network: MLPClassifier, prefix: str) -> dict[str, np.ndarray]:
