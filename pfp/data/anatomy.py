@@ -39,6 +39,7 @@ class Anatomy:
 
     def within(self, parts: Sequence[str], wholes: Sequence[str]) -> np.ndarray:
         """Parts × wholes: whether the one is the other, a kind of it, or a part of it."""
+        # A few steps cost less than importing scipy's graph search.
         starts = [self._number[part] for part in parts]
         reached = step = sparse.eye_array(len(self.own_ids), dtype=bool, format="csr")[starts]
         while step.nnz:

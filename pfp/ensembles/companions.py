@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 import numpy as np
 from scipy import sparse
 
@@ -21,7 +19,7 @@ class Companions:
     """For each aspect, the share of any term's holders that have each of its terms. They are kept in `state`."""
 
     def __init__(self, state: Bundle) -> None:
-        self.state, self._shares = state, cache(state.sparse)
+        self.state = state
 
     def fit(self, reference: Reference, rows: np.ndarray) -> None:
         for aspect in reference.aspects:
@@ -29,20 +27,18 @@ class Companions:
             weights = aspect.sparseness[members] * len(members) / max(aspect.sparseness[members].sum(), 1e-9)
             held = sparse.diags_array(weights.astype(np.float32)) @ reference.labels[members].astype(np.float32)
             holders = np.bincount(held.indices, minlength=held.shape[1])
-            scale = (holders >= FEWEST_HOLDERS) / (held.sum(axis=0) + np.float32(3))
+            enough = holders >= FEWEST_HOLDERS
+            scale = enough / (held.sum(axis=0) + np.float32(3))
             shares = sparse.csr_array(sparse.diags_array(scale) @ (held.T @ aspect.labels[members]))
             shares.data[shares.data < LEAST_SHARE] = 0
             shares.eliminate_zeros()
             self.state.put_sparse(f"{aspect.index}.companions", shares)
-            self.state.arrays[f"{aspect.index}.rarity"] = ((holders >= FEWEST_HOLDERS) / (holders + 5)).astype(
-                np.float32
-            )
-        self._shares.cache_clear()
+            self.state.arrays[f"{aspect.index}.rarity"] = (enough / (holders + 5)).astype(np.float32)
 
     def expected(self, likely: sparse.coo_array, among: np.ndarray, aspect: int) -> sparse.csr_array:
         """Proteins × terms: the mean share over each protein's most telling terms `among` the `likely` ones."""
         rows, terms = likely.row[among], likely.col[among]
         weights = likely.data[among] ** 2 * self.state.arrays[f"{aspect}.rarity"][terms]
         kept = ranks_in_rows(rows, weights) < TELLING_TERMS
-        transfer = Transfer(rows[kept], terms[kept], self._shares(f"{aspect}.companions"), likely.shape[0], graded=True)
-        return transfer.share(weights[kept])
+        shares = self.state.sparse(f"{aspect}.companions")
+        return Transfer(rows[kept], terms[kept], shares, likely.shape[0], graded=True).share(weights[kept])

@@ -19,7 +19,6 @@ from pfp.formats.table import PROTEIN_NAMES, Table, is_number, numbers, refuse
 from pfp.formats.text import head
 
 _ID_NAMES = (*PROTEIN_NAMES, "name", "description", "ensembl", "symbol", "transcriptid", "00annotation")
-_MISSING = [spelling for word in MISSING for spelling in (word, word.lower(), word.replace("NAN", "NaN"))]
 
 
 @dataclass
@@ -49,7 +48,7 @@ def read_expression(path: Path) -> Expression:
         # FANTOM5 puts each sample's totals above the peaks.
         rows = rows.filter(~pl.col("0").str.contains(r"^\d\dSTAT:").fill_null(False))
         values = rows.select(numbers(cells).cast(pl.Float32)).to_numpy()
-        blank = rows.select(cells.is_null() | cells.is_in(_MISSING)).to_numpy()
+        blank = rows.select(cells.is_null() | cells.str.to_uppercase().is_in(MISSING)).to_numpy()
         faulty = ~(blank | (np.isfinite(values) & (values >= 0))).all(axis=1)
         problem = "expected TPM: a number of 0 or more, with no thousands separator, and not a logarithm"
         refuse(path, rows.filter(faulty), pl.lit(True), problem)

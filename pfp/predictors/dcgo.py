@@ -143,5 +143,4 @@ class DcGo(Predictor):
         best = np.full(len(rows), -1)
         order = np.lexsort((shares, h))[np.count_nonzero(h + shares == 0) :]
         best[pairs.row[order]] = pairs.col[order]
-        names = ["+".join(feature) for feature in self._features]
-        return [names[feature] if feature >= 0 else None for feature in best.tolist()]
+        return ["+".join(self._features[feature]) if feature >= 0 else None for feature in best.tolist()]

@@ -20,19 +20,23 @@ from pfp.store.atomic import write_bytes
 class Bundle:
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     notes: dict[str, Any] = field(default_factory=dict)
+    _checked: dict[str, sparse.csr_array] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def put_sparse(self, name: str, matrix: sparse.csr_array) -> Bundle:
         parts = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr}
         self.arrays |= {f"{name}.{part}": values for part, values in parts.items()}
         self.notes[f"{name}.shape"] = [int(size) for size in matrix.shape]
+        self._checked.pop(name, None)
         return self
 
     def sparse(self, name: str) -> sparse.csr_array:
-        parts = tuple(self.arrays[f"{name}.{part}"] for part in ("data", "indices", "indptr"))
-        matrix = sparse.csr_array(parts, shape=tuple(self.notes[f"{name}.shape"]))
-        # scipy trusts indices, and a model may come from anyone.
-        matrix.check_format(full_check=True)
-        return matrix
+        if name not in self._checked:
+            parts = tuple(self.arrays[f"{name}.{part}"] for part in ("data", "indices", "indptr"))
+            matrix = sparse.csr_array(parts, shape=tuple(self.notes[f"{name}.shape"]))
+            # scipy trusts indices, and a model may come from anyone.
+            matrix.check_format(full_check=True)
+            self._checked[name] = matrix
+        return self._checked[name]
 
 
 def _checksum(arrays: dict[str, np.ndarray], notes: str) -> str:
