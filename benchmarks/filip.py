@@ -138,7 +138,7 @@ def speed(folder: Path) -> None:
         "import sys, pathlib; from pfp.formats import predictions, tsv; from pfp.store.atomic import writing\n"
         "with writing(pathlib.Path(sys.argv[2])) as file:\n"
         " for rows in predictions.read_predictions(pathlib.Path(sys.argv[1])):\n"
-        "  file.write(tsv.as_tsv(rows.drop('line'), False, None))"
+        "  tsv.write_rows(file, rows.drop('line'))"
     )
     filtering = (
         "task=filter",

@@ -11,6 +11,10 @@ Indices: TypeAlias = NDArray[np.int32]
 Singles: TypeAlias = NDArray[np.float32]
 Doubles: TypeAlias = NDArray[np.float64]
 Lists: TypeAlias = tuple[Indices, Indices]
+# Each query's subjects, their weights, their terms, those terms' grades, and whether to take the highest or the sum.
+Votes: TypeAlias = tuple[Lists, Singles, Lists, Singles | None, bool]
+# Votes on different terms, a floor and a ceiling.
+View: TypeAlias = tuple[Sequence[Votes], float, float]
 
 def kmer_frequencies(sequences: Sequence[str], k: int) -> tuple[Singles, Indices, Indices]:
     """The data, indices and indptr of a CSR matrix."""
@@ -27,16 +31,17 @@ def select_ensemble(labels: Flags, scores: Doubles, learners: int) -> list[int]:
 def first_members(lists: Indices, height: int, query_rows: Indices, bags: Sequence[Indices]) -> Indices:
     """Bags × queries: the bag's first member in the query's neighbour list, or -1."""
 
-def highest_places(values: Singles, width: int, count: int) -> Indices:
-    """Rows × count: where each dense row's highest values are, highest first."""
+def highest_places(values: Singles, starts: Indices, count: int) -> Indices:
+    """Where each run's highest values are, at most `count` of them and highest first."""
 
 def locate(stored: Lists, rows: Indices, terms: Indices) -> Indices:
     """Each pair's place among the entries of sorted lists, or -1."""
 
-def transfer(
-    subjects: Lists, weights: Doubles, labels: Lists, grades: Singles | None, width: int, highest: bool
-) -> tuple[Doubles, Indices, Indices]:
-    """A CSR matrix of the sum, or the highest, of the weights of each query's subjects that have the term."""
+def mean_of_views(views: Sequence[View], shape: tuple[int, int], least: float) -> tuple[Doubles, Indices, Indices]:
+    """A CSR matrix of the means that are above zero and at least `least`."""
+
+def sample_views(views: Sequence[View], shape: tuple[int, int], wanted: Lists) -> Singles:
+    """Views × wanted terms. The lists are for each query in turn, and may go round again."""
 
 def collect_scores(
     rows: tuple[Indices, Indices, Doubles], shape: tuple[int, int], mean: bool, limit: int, threads: int
@@ -61,6 +66,18 @@ class Matrix:
         self, references: Indices, scales: Singles, queries: Matrix, query_rows: Indices, count: int
     ) -> Indices:
         """Queries × count: the references of highest cosine similarity, nearest first."""
+
+class Directions:
+    """An index of unit vectors of up to 192 dimensions."""
+    def __init__(self, vectors: Singles, width: int) -> None: ...
+    def nearest(self, vectors: Singles, queries: Singles, count: int) -> tuple[Indices, Singles]:
+        """Queries × count: the nearest of the same vectors, nearest first, and their cosines."""
+
+class Network:
+    """Rectified hidden layers and a sigmoid. A layer is its weights, as inputs × outputs, and its biases."""
+    def __init__(self, layers: Sequence[tuple[Singles, Singles]]) -> None: ...
+    def outputs(self, inputs: Sequence[Singles]) -> Singles:
+        """Examples × outputs, from an array for each input."""
 
 class QueryColumns:
     def __init__(self, matrix: Matrix, rows: Indices) -> None: ...

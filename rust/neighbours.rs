@@ -1,15 +1,9 @@
 //! Exact nearest neighbours by cosine similarity. Ties go to the lowest row.
 
 use crate::error::{Result, check, check_indices, check_length};
+use crate::highest::{keep_first, key};
 use crate::panel::{self, LANES, Lanes};
 use crate::sparse::Csr;
-
-/// Similarity above, row below: the smallest key is the nearest neighbour.
-#[inline]
-fn key(similarity: f32, row: i32) -> u64 {
-    let bits = (similarity + 0.0).to_bits();
-    u64::from(if bits >> 31 == 0 { !bits ^ (1 << 31) } else { bits }) << 32 | row as u64
-}
 
 /// For each query the `count` nearest of `references`, nearest first.
 ///
@@ -39,38 +33,11 @@ pub fn search(
             queries.row(row).0.iter().for_each(|&column| panel[column as usize].0[lane] = 0.0);
             keys.clear();
             keys.extend(products.iter().zip(references).map(|(dot, &r)| key(dot.0[lane] * scales[r as usize], r)));
-            keys.select_nth_unstable(count - 1);
-            keys[..count].sort_unstable();
-            nearest.extend(keys[..count].iter().map(|&key| key as i32));
+            keep_first(&mut keys, count);
+            nearest.extend(keys.iter().map(|&key| key as i32));
         }
     }
     Ok(nearest)
-}
-
-/// The places of the `count` highest values in each dense row of `width`, highest first.
-pub fn highest_places(values: &[f32], width: usize, count: usize) -> Result<Vec<i32>> {
-    check((1..=width.min(i32::MAX as usize)).contains(&count), "count must be from 1 to the width")?;
-    check(values.len().is_multiple_of(width), "the values must fill whole rows")?;
-    let (mut keys, mut places) = (vec![], vec![]);
-    for row in values.chunks(width) {
-        keys.clear();
-        let mut lowest_kept = None;
-        for (block, values) in row.chunks(LANES).enumerate() {
-            // Most blocks hold nothing new, which one comparison of vectors shows.
-            if lowest_kept.is_some_and(|lowest| !values.iter().fold(false, |any, &value| any | (value > lowest))) {
-                continue;
-            }
-            let passing = values.iter().enumerate().filter(|&(_, &value)| lowest_kept.is_none_or(|low| value > low));
-            keys.extend(passing.map(|(lane, &value)| key(value, (block * LANES + lane) as i32)));
-            if keys.len() >= 2 * count {
-                lowest_kept = Some(row[*keys.select_nth_unstable(count - 1).1 as u32 as usize]);
-                keys.truncate(count);
-            }
-        }
-        keys.sort_unstable();
-        places.extend(keys[..count].iter().map(|&key| key as i32));
-    }
-    Ok(places)
 }
 
 /// Each bag's first member in each query's neighbour list, or -1; one bag after another.
@@ -110,12 +77,6 @@ pub fn first_members(lists: &[i32], height: usize, query_rows: &[i32], bags: &[&
 mod tests {
     use super::*;
     use crate::sparse::OwnedCsr;
-
-    #[test]
-    fn the_highest_come_first_and_ties_go_to_the_lowest_place() {
-        let values: Vec<f32> = (0..100).map(|place| (place % 40) as f32).collect();
-        assert_eq!(highest_places(&values, 100, 3).unwrap(), [39, 79, 38]);
-    }
 
     #[test]
     fn lists_agree_with_a_search_of_the_bag() {

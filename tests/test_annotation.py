@@ -199,7 +199,7 @@ def test_alignment_scores_worked_by_hand():
     # The weights of alignment_knn are 300 × 50 / 200 and 100 × 40 / 100.
     expected = {"blast": [0.8, 0.5, 0.8], "diamond_score": [1, 0.75, 0.25], "alignment_knn": [1, 75 / 115, 40 / 115]}
     for method, scores in expected.items():
-        assert transfer(method, hits, labels, *lengths).toarray()[0] == pytest.approx(scores)
+        assert transfer(method, hits, labels, *lengths).matrix().toarray()[0] == pytest.approx(scores)
 
 
 def train(dataset, folder, **settings):
@@ -344,4 +344,4 @@ def test_companions_are_the_terms_of_a_likely_terms_holders(tmp_path):
     (companions := Companions(Bundle())).fit(Reference(ontology, None, labels), np.arange(54))
     likely = sparse.coo_array(([0.8, 0.8], ([0, 1], [left, right])), (2, len(ontology)))
     expected = companions.expected(likely, np.ones(2, bool), ontology.aspect[process])
-    assert expected[:, [process]].toarray().ravel() == pytest.approx([27 / 30, 0])
+    assert expected.matrix()[:, [process]].toarray().ravel() == pytest.approx([27 / 30, 0])

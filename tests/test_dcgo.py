@@ -93,12 +93,12 @@ def test_a_case_worked_by_hand(tmp_path):
     (dcgo := DcGo("dcgo", Reference(ontology, training, labels))).fit(np.arange(60), 0)
     queries = batch([("A",), ("B", "A"), ("Z",)])
     # Sums that are all equal give 1, not 0 / 0.
-    assert dcgo.score(queries).views["dcgo"][:, [left, right]].toarray() == pytest.approx(
+    assert dcgo.score(queries).views["dcgo"].matrix()[:, [left, right]].toarray() == pytest.approx(
         np.array([[1, 0], [1, 1], [0, 0]])
     )
     assert dcgo.reasons(queries, np.array([1, 1, 2]), np.array([left, right, left])) == ["A", "B", None]
     # Half of the second query's features have each term, in all their holders.
-    assert dcgo.score(queries).views["domain_share"][:, [left, right]].toarray().tolist() == [
+    assert dcgo.score(queries).views["domain_share"].matrix()[:, [left, right]].toarray().tolist() == [
         [1, 0],
         [0.5, 0.5],
         [0, 0],

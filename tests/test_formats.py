@@ -20,7 +20,7 @@ from pfp.formats.pairs import read_id_map, read_labels
 from pfp.formats.predictions import read_predictions
 from pfp.formats.taxa import read_taxa
 from pfp.formats.text import find_files
-from pfp.formats.tsv import as_tsv
+from pfp.formats.tsv import write_table
 from pfp.formats.vectors import read_vectors
 
 FASTA = ">sp|P1|ONE_ECOLI First OS=Escherichia coli OX=562 GN=a\nMKVLEF\nQQ\n>2 second\nMPEPTIDE\n"
@@ -271,11 +271,9 @@ def test_a_file_a_folder_a_glob_or_a_list(tmp_path):
     assert find_files(tmp_path) == find_files(f"{tmp_path}/*.fa") == find_files([*files, files[0]]) == files
 
 
-def test_text_never_becomes_a_formula():
-    assert (
-        as_tsv(pl.DataFrame({"name": ["=1+1", "plain"], "gain": [-0.5, 1.0]}))
-        == b"name\tgain\n'=1+1\t-0.5\nplain\t1.0\n"
-    )
+def test_text_never_becomes_a_formula(tmp_path):
+    write_table(tmp_path / "table.tsv", pl.DataFrame({"name": ["=1+1", "plain"], "gain": [-0.5, 1.0]}))
+    assert (tmp_path / "table.tsv").read_text() == "name\tgain\n'=1+1\t-0.5\nplain\t1.0\n"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """Each Rust kernel against a naive twin or a peer."""
 
 from collections import Counter
+from dataclasses import replace
+from itertools import pairwise
 from math import log2
 
 import numpy as np
@@ -10,14 +12,15 @@ from sklearn.metrics import average_precision_score, precision_recall_curve, roc
 from sklearn.metrics.pairwise import cosine_similarity
 
 from pfp import KmerFrequencies, _core
-from pfp.data.entries import ranks_in_rows, values_at
+from pfp.data.entries import best_in_rows, values_at
 from pfp.features.matrix import FeatureMatrix
 from pfp.features.neighbours import neighbour_lists
 from pfp.learners import NearestNeighbour, RandomForest
 from pfp.learners.bag import Bag, Queries
 from pfp.learners.rowsets import RowSets
 from pfp.metrics.term_centric import precision_at_recalls, quality
-from pfp.predictors.transfer import Transfer
+from pfp.predictors.layers import Lesson, Trained, layer_arrays, new_network, train_networks
+from pfp.predictors.transfer import Transfer, View, mean_of, sample
 from pfp.store.cache import Cache
 
 seeds = pytest.mark.parametrize("seed", range(6))
@@ -220,31 +223,66 @@ def test_shared_neighbour_lists_equal_a_search_of_each_bag(example, tmp_path):
 @seeds
 def test_transfer_and_look_ups_match_dense_arithmetic(seed):
     random = np.random.default_rng(seed)
-    labels, weights = random.random((30, 150)) < 0.1, random.normal(size=(9, 30)) * (random.random((9, 30)) < seed / 6)
+    labels, weights = random.random((30, 150)) < 0.1, random.normal(size=(9, 30)) * (random.random((9, 30)) < seed / 9)
+    grades, given = labels * random.random(labels.shape), weights[weights != 0]
     transfer = Transfer(*weights.nonzero(), sparse.csr_array(labels), 9)
-    total = transfer.total(weights[weights != 0])
-    np.testing.assert_allclose(total.toarray(), (weights @ labels).clip(0), atol=1e-12)
-    assert (transfer.highest(weights[weights != 0]).toarray() == (weights[..., None] * labels).max(axis=1)).all()
-    grades = (labels * random.random(labels.shape)).astype(np.float32)
-    graded = Transfer(*weights.nonzero(), sparse.csr_array(grades), 9, graded=True).total(weights[weights != 0])
-    np.testing.assert_allclose(graded.toarray(), (weights @ grades).clip(0), atol=1e-12)
-    rows, terms = np.sort(random.integers(9, size=200)), random.integers(150, size=200)
-    assert (values_at(total, rows, terms) == total.toarray()[rows, terms]).all()
+    halves = [sparse.csr_array(labels * (np.arange(150) % 2 == half)) for half in (0, 1)]
+    even, odd = (replace(transfer, labels=half).total(given) for half in halves)
+    total = (weights @ labels).clip(0)
+    views, expected = zip(
+        (transfer.total(given), total),
+        (transfer.highest(given), (weights[..., None] * labels).max(axis=1).clip(0)),
+        (
+            Transfer(*weights.nonzero(), sparse.csr_array(grades), 9, graded=True).total(given),
+            (weights @ grades).clip(0),
+        ),
+        (replace(even.beside(odd), floor=0.3, ceiling=1), total.clip(max=1) * (total >= 0.3)),
+        (View.of(sparse.csr_array(grades), np.arange(9) // 2), grades[np.arange(9) // 2]),
+        strict=True,
+    )
+    np.testing.assert_allclose([view.matrix().toarray() for view in views], expected, atol=1e-6)
+    mean = np.mean(expected, axis=0)
+    np.testing.assert_allclose(mean_of(views, 0.1).toarray(), mean * (mean >= 0.1), atol=1e-6)
+    rows, terms = np.sort(random.integers(18, size=200)), random.integers(150, size=200)
+    np.testing.assert_allclose(sample(views, rows, terms, rounds=2), np.array(expected)[:, rows % 9, terms], atol=1e-6)
+    assert (values_at(sparse.csr_array(total), rows % 9, terms) == total[rows % 9, terms]).all()
 
 
 @seeds
-def test_ranks_in_rows_match_counting(seed):
+def test_best_in_rows_match_a_stable_sort(seed):
+    random, most = np.random.default_rng(seed), 1 + seed**3
+    starts, values = np.r_[0, random.integers(3, size=7).cumsum() * 100], random.integers(-50, 50, 1400)
+    expected = [start + np.argsort(-values[start:end], kind="stable")[:most] for start, end in pairwise(starts)]
+    assert best_in_rows(starts, values[: starts[-1]], most).tolist() == np.concatenate(expected).tolist()
+
+
+@seeds
+@pytest.mark.parametrize("width", [1, 7, 192])
+def test_directions_find_the_true_nearest(seed, width):
+    random, count = np.random.default_rng(seed), 1 + 40 * seed
+    # Families whose members differ by less than the rounding, and by more.
+    vectors = random.normal(size=(9, width)).repeat(223, axis=0)
+    vectors += random.normal(size=vectors.shape) * random.choice([0, 0.01, 0.3, 3], (len(vectors), 1))
+    vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+    queries = np.vstack([vectors[::97], -vectors[:1], 0 * vectors[:1]])
+    found = _core.Directions(vectors.ravel(), width).nearest(vectors.ravel(), queries.ravel(), count)
+    (rows, cosines), true = (each.reshape(-1, count) for each in found), queries @ vectors.T
+    np.testing.assert_allclose(cosines, -np.sort(-true)[:, :count], atol=1e-6)
+    np.testing.assert_allclose(cosines, np.take_along_axis(true, rows, axis=1), atol=1e-6)
+    assert all(len(set(each)) == count for each in rows.tolist())
+
+
+@seeds
+def test_a_kept_network_gives_scikit_learns_scores_whatever_the_other_rows(seed):
     random = np.random.default_rng(seed)
-    rows, scores = random.integers(5, size=20 * seed), random.integers(8, size=20 * seed) / 7
-    ahead = (scores[:, None] > scores) | ((scores[:, None] == scores) & ~np.tri(len(rows), dtype=bool))
-    assert (ranks_in_rows(rows, scores) == (ahead & (rows[:, None] == rows)).sum(axis=0)).all()
-
-
-@seeds
-def test_highest_places_match_a_stable_sort(seed):
-    values, count = np.random.default_rng(seed).integers(-50, 50, (7, 500)).astype(np.float32), 1 + seed**3
-    found = _core.highest_places(values.ravel(), 500, count).reshape(7, count)
-    assert (found == np.argsort(-values, kind="stable")[:, :count]).all()
+    X, y = random.normal(3, 2, (530 + seed, 5)).astype(np.float32), random.random((530 + seed, 2 + seed)) < 0.3
+    standard = (X - (mean := X.mean(axis=0))) / (scale := X.std(axis=0))
+    (network,) = train_networks(
+        {0: Lesson(new_network((9, 3 + seed), 0.01, 64, seed), standard, y, [(0.01, 2)])}, 1
+    ).values()
+    trained = Trained(layer_arrays(network, "kept"), "kept", (mean, scale))
+    np.testing.assert_allclose(scores := trained.outputs(X.T), network.predict_proba(standard), atol=1e-5)
+    assert (trained.outputs(X[-1:].T) == scores[-1]).all()
 
 
 def test_no_arguments_make_the_bindings_panic():
@@ -266,6 +304,11 @@ def test_no_arguments_make_the_bindings_panic():
     def lists():
         return np.sort(np.r_[0, ints(4), 3]).astype(np.int32), ints(3)
 
+    def views():
+        subjects = np.int32([0, 1, 1, 1, 3]), ints(3)
+        votes = subjects, reals(np.float32), (ints(), ints()), reals(np.float32) if number() else None, bool(number())
+        return [([votes] * (number() % 3), *reals(size=2))]
+
     def matrix():
         return _core.Matrix(reals(np.float32, 6), np.int32([0, 1, 0, 1, 0, 1]), np.int32([0, 2, 2, 4, 6]), 3)
 
@@ -281,9 +324,12 @@ def test_no_arguments_make_the_bindings_panic():
         lambda: _core.first_members(ints(), number(), ints(3), [ints(3)]),
         lambda: _core.collect_scores((ints(), ints(), reals()), (number(), 6), True, number(), 1),
         lambda: _core.propagate(lists(), reals(), lists(), True, 1),
-        lambda: _core.transfer(lists(), reals(), lists(), reals(np.float32), number(), bool(number())),
+        lambda: _core.mean_of_views(views(), (4, number()), reals(size=1)[0]),
+        lambda: _core.sample_views(views(), (random.choice([0, 4]), number()), lists()),
+        lambda: _core.Directions(vectors := reals(np.float32), number()).nearest(vectors, reals(np.float32), number()),
+        lambda: _core.Network([(reals(np.float32), reals(np.float32))]).outputs([reals(np.float32)] * (number() % 3)),
         lambda: _core.locate(lists(), ints(), ints()),
-        lambda: _core.highest_places(reals(np.float32), number(), number()),
+        lambda: _core.highest_places(reals(np.float32), lists()[0], number()),
         lambda: _core.threshold_steps(lists(), reals(), (lists(), lists(), reals(size=6)), reals(), 1),
         lambda: matrix().products(ints(4), reals(np.float32), number()),
         lambda: matrix().nearest(ints(4), reals(np.float32, 4), matrix(), ints(4), number()),

@@ -25,10 +25,11 @@ def values_at(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -
     return matrix.data.take(places) * (places >= 0)
 
 
-def ranks_in_rows(rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """0 for the highest of each row's scores, none of which is negative. Of equal ones the first ranks higher."""
-    # The bits of a positive float sort as it does, so one integer sort serves for row and score.
-    order = np.argsort((rows.astype(np.int64) << 32) - scores.astype(np.float32).view(np.int32), kind="stable")
-    ranks, sizes = np.empty(len(rows), dtype=np.int32), np.bincount(rows)
-    ranks[order] = np.arange(len(rows)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    return ranks
+def row_starts(rows: np.ndarray, height: int) -> np.ndarray:
+    """Where each row begins among sorted `rows`, and their number last."""
+    return as_indices(np.searchsorted(rows, np.arange(height + 1, dtype=rows.dtype)))
+
+
+def best_in_rows(starts: np.ndarray, scores: np.ndarray, most: int) -> np.ndarray:
+    """The places of each row's `most` highest scores, highest first. Of equal ones the first comes first."""
+    return _core.highest_places(np.ascontiguousarray(scores, np.float32), as_indices(starts), most)

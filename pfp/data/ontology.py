@@ -14,7 +14,7 @@ import polars as pl
 from scipy import sparse
 
 from pfp import _core
-from pfp.data.entries import as_indices, term_lists
+from pfp.data.entries import as_indices, row_starts, term_lists
 from pfp.errors import InputError, SettingsError
 from pfp.formats.frames import named_columns
 from pfp.formats.obo import Obo, read_obo
@@ -93,6 +93,10 @@ class Ontology:
         return np.diff(self.parents.indptr) == 0
 
     @cached_property
+    def children(self) -> sparse.csr_array:
+        return self.parents.T.tocsr()
+
+    @cached_property
     def lookup(self) -> pl.DataFrame:
         """Each known `term` id, its `index` (-1 if none) and its `status`: current, alt, replaced or obsolete."""
         indices = np.array([*range(len(self)), *self.alt_ids.values(), *self.obsolete.values()], dtype=np.int32)
@@ -140,6 +144,11 @@ class Ontology:
             if name.lower() in (aspect.lower(), SHORT_ASPECTS.get(aspect, aspect).lower()):
                 return index
         raise SettingsError(f"the ontology has no aspect {name!r}; choose from {', '.join(self.aspects)}")
+
+    def aspect_starts(self, entries: sparse.coo_array) -> np.ndarray:
+        """Where the sorted entries of each row and aspect begin. Terms are numbered one aspect after another."""
+        count = len(self.aspects)
+        return row_starts(entries.row * count + self.aspect.take(entries.col), entries.shape[0] * count)
 
     def matrix(self, rows: Any, terms: Any, height: int, scores: Any = None) -> sparse.csr_array:
         """Rows × terms with `scores`, or ones, at the given places. Of repeats the highest stays."""

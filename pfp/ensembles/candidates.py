@@ -4,28 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
 
-from pfp.data.entries import ranks_in_rows, values_at
+from pfp.data.entries import best_in_rows, row_starts
 from pfp.data.ontology import Ontology
 from pfp.data.taxa import DOMAINS
 from pfp.ensembles.companions import Companions
 from pfp.predictors.base import FLOOR, UNKNOWN, Batch, Scored
+from pfp.predictors.transfer import Transfer, View, mean_of, sample
 
 MOST_CANDIDATES = 250
 LEAST_BLEND = 0.008
+T = TypeVar("T")
 
 
 @dataclass
 class Candidates:
-    """Pairs of one of `height` proteins and a term of one aspect, with a row of features each."""
+    """Pairs of one of `height` proteins and a term of one aspect, and a column for each of their features."""
 
     height: int
     rows: np.ndarray
     terms: np.ndarray
-    features: np.ndarray
+    columns: list[np.ndarray]
 
 
 def merge(parts: Sequence[Scored]) -> Scored:
@@ -33,66 +37,80 @@ def merge(parts: Sequence[Scored]) -> Scored:
     for part in parts:
         merged.views |= part.views
         merged.hints |= part.hints
+        merged.counts |= part.counts
         merged.contexts |= part.contexts
         merged.pairs += part.pairs
     return merged
 
 
 def _log_odds(scores: np.ndarray) -> np.ndarray:
-    return np.log((scores + FLOOR) / (1 + 10 * FLOOR - scores))
+    odds = scores + FLOOR
+    odds /= 1 + 10 * FLOOR - scores
+    return np.log(odds, out=odds)
+
+
+def _by_name(named: dict[str, T]) -> list[T]:
+    return [named[name] for name in sorted(named)]
 
 
 def describe(scored: Scored, batch: Batch, term_features: np.ndarray, companions: Companions) -> dict[int, Candidates]:
     """By aspect. `term_features` has a row for every term of the ontology."""
-    ontology, views = scored.reference.ontology, [scored.views[name] for name in sorted(scored.views)]
+    ontology, height, aspects = scored.reference.ontology, len(batch), [each.index for each in scored.reference.aspects]
+    views, hints, counts = map(_by_name, (scored.views, scored.hints, scored.counts))
     likely, ranks = _likeliest(views, ontology)
+    aspect_of = ontology.aspect.take(likely.col).astype(np.int32)
+    for within in (True, False):
+        expected = (companions.expected(likely, (aspect_of == aspect) == within, aspect) for aspect in aspects)
+        views.append(reduce(View.beside, expected))
+    relatives = [
+        Transfer(likely.row, likely.col, ontology.children, height).highest(1 - likely.data),
+        Transfer(likely.row, likely.col, ontology.parents, height).highest(likely.data),
+    ]
+
+    # From here on, pairs stand in groups: by aspect, and then by protein.
+    order = np.argsort(aspect_of, kind="stable")
+    rows, terms, own = likely.row[order], likely.col[order], likely.data[order]
+    groups = aspect_of[order] * height + rows
+    starts = row_starts(groups, len(ontology.aspects) * height)
+    said = sample([*views, *relatives, *hints, *counts], groups, terms, rounds=len(ontology.aspects))
+    viewed, (doubt_of_parents, best_child), hinted, counted = np.split(said, np.cumsum([len(views), 2, len(hints)]))
+    scores = [*viewed, own, 1 - doubt_of_parents, best_child]
+    columns = [
+        *scores,
+        *map(_log_odds, scores),
+        *hinted,
+        *np.log(1 + counted),
+        np.log(1 + ranks[order], dtype=np.float32),
+        *term_features.T.take(terms, axis=1),
+        *np.repeat(_about_groups(scored, batch, groups, own), np.diff(starts), axis=1),
+        *(values for features in scored.pairs for values in features(rows, terms)),
+    ]
+    spans = {aspect: slice(starts[aspect * height], starts[(aspect + 1) * height]) for aspect in aspects}
+    return {
+        aspect: Candidates(height, rows[span], terms[span], [column[span] for column in columns])
+        for aspect, span in spans.items()
+    }
+
+
+def _about_groups(scored: Scored, batch: Batch, groups: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Features × aspects and proteins."""
+    aspects = len(scored.reference.ontology.aspects)
     domains = (batch.domains == domain for domain in range(len(DOMAINS)))
-    origin, found = [batch.taxa != UNKNOWN, *domains, np.log(batch.lengths)], {}
-    for aspect in (each.index for each in scored.reference.aspects):
-        inside = ontology.aspect[likely.col] == aspect
-        rows, terms, own = likely.row[inside], likely.col[inside], likely.data[inside]
-        beside = [companions.expected(likely, among, aspect) for among in (inside, ~inside)]
-        scores = [values_at(view, rows, terms) for view in (*views, *beside)]
-        scores += [own, *_relatives(rows, terms, own, len(batch), ontology.parents)]
-        highest = np.zeros(len(batch), dtype=np.float32)
-        np.maximum.at(highest, rows, own)
-        about_protein = [scored.contexts[name][aspect] for name in sorted(scored.contexts)]
-        about_protein += [*origin, highest, np.log1p(np.bincount(rows, own, len(batch)))]
-        columns = [
-            *scores,
-            *map(_log_odds, scores),
-            *(values_at(scored.hints[name], rows, terms) for name in sorted(scored.hints)),
-            np.log1p(ranks[inside]),
-            *term_features[terms].T,
-            *np.repeat(np.array(about_protein, dtype=np.float32), np.bincount(rows, minlength=len(batch)), axis=1),
-            *(values for features in scored.pairs for values in features(rows, terms)),
-        ]
-        found[aspect] = Candidates(len(batch), rows, terms, np.array(columns, dtype=np.float32).T)
-    return found
+    origin = np.tile([batch.taxa != UNKNOWN, *domains, np.log(batch.lengths)], aspects)
+    highest = np.zeros(aspects * len(batch), dtype=np.float32)
+    np.maximum.at(highest, groups, own)
+    total = np.log1p(np.bincount(groups, own, len(highest)))
+    return np.array([*map(np.ravel, _by_name(scored.contexts)), *origin, highest, total], dtype=np.float32)
 
 
-def _likeliest(views: list[sparse.csr_array], ontology: Ontology) -> tuple[sparse.coo_array, np.ndarray]:
+def _likeliest(views: list[View], ontology: Ontology) -> tuple[sparse.coo_array, np.ndarray]:
     """The views' propagated mean for each protein's best terms, and their ranks in their aspect."""
-    mean = sum(views[1:], views[0]) / len(views)
-    mean.data[mean.data < LEAST_BLEND] = 0
-    mean.eliminate_zeros()
-    blend = ontology.propagate(mean).tocoo()
-    scores = (blend.data * ~ontology.is_root[blend.col]).astype(np.float32)
+    blend = ontology.propagate(mean_of(views, LEAST_BLEND)).tocoo()
+    scores = (blend.data * ~ontology.is_root.take(blend.col)).astype(np.float32)
+    starts = ontology.aspect_starts(blend)
     # A parent stands before its child, and so wins a tie: every kept term has its parents.
-    ranks = ranks_in_rows(blend.row * len(ontology.aspects) + ontology.aspect[blend.col], scores)
-    kept = (ranks < MOST_CANDIDATES) & (scores > 0)
+    best, sizes = best_in_rows(starts, scores, MOST_CANDIDATES), np.diff(starts).clip(max=MOST_CANDIDATES)
+    ranks = np.full(len(scores), -1, dtype=np.int32)
+    ranks[best] = np.arange(len(best)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    kept = np.flatnonzero((ranks >= 0) & (scores > 0))
     return sparse.coo_array((scores[kept], (blend.row[kept], blend.col[kept])), blend.shape), ranks[kept]
-
-
-def _relatives(
-    rows: np.ndarray, terms: np.ndarray, own: np.ndarray, height: int, parents: sparse.csr_array
-) -> list[np.ndarray]:
-    """The lowest score among a term's parents, and the highest among its children."""
-    edges = parents[terms].tocoo()
-    numbers = sparse.csr_array((np.arange(1, len(rows) + 1), (rows, terms)), (height, parents.shape[0]))
-    parent = values_at(numbers, rows[edges.row], edges.col) - 1
-    child, parent = edges.row[parent >= 0], parent[parent >= 0]
-    lowest, highest = np.ones_like(own), np.zeros_like(own)
-    np.minimum.at(lowest, child, own[parent])
-    np.maximum.at(highest, parent, own[child])
-    return [lowest, highest]

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from pfp.data.entries import ranks_in_rows
+from pfp.data.entries import best_in_rows, row_starts
 from pfp.predictors.base import Reference
-from pfp.predictors.transfer import Transfer
+from pfp.predictors.transfer import Transfer, View
 from pfp.store.arrays import Bundle
 
 FEWEST_HOLDERS, LEAST_SHARE = 5, 0.04
@@ -35,10 +35,10 @@ class Companions:
             self.state.put_sparse(f"{aspect.index}.companions", shares)
             self.state.arrays[f"{aspect.index}.rarity"] = (enough / (holders + 5)).astype(np.float32)
 
-    def expected(self, likely: sparse.coo_array, among: np.ndarray, aspect: int) -> sparse.csr_array:
-        """Proteins × terms: the mean share over each protein's most telling terms `among` the `likely` ones."""
-        rows, terms = likely.row[among], likely.col[among]
-        weights = likely.data[among] ** 2 * self.state.arrays[f"{aspect}.rarity"][terms]
-        kept = ranks_in_rows(rows, weights) < TELLING_TERMS
+    def expected(self, likely: sparse.coo_array, among: np.ndarray, aspect: int) -> View:
+        """The mean share over each protein's most telling terms `among` the `likely` ones."""
+        rows, terms, height = likely.row[among], likely.col[among], likely.shape[0]
+        weights = likely.data[among] ** 2 * self.state.arrays[f"{aspect}.rarity"].take(terms)
+        kept = best_in_rows(row_starts(rows, height), weights, TELLING_TERMS)
         shares = self.state.sparse(f"{aspect}.companions")
-        return Transfer(rows[kept], terms[kept], shares, likely.shape[0], graded=True).share(weights[kept])
+        return Transfer(rows[kept], terms[kept], shares, height, graded=True).share(weights[kept])

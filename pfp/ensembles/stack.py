@@ -13,7 +13,7 @@ from pfp.ensembles.candidates import Candidates, describe
 from pfp.ensembles.companions import Companions
 from pfp.metrics.accretion import information_accretion
 from pfp.predictors.base import AspectLabels, Batch, Reference, Scored
-from pfp.predictors.layers import Lesson, forward, layer_arrays, new_network, train_networks
+from pfp.predictors.layers import Lesson, Trained, layer_arrays, new_network, train_networks
 from pfp.store.arrays import Bundle
 
 LAYERS, NETWORKS = (64, 32), 2
@@ -69,27 +69,26 @@ class Stack:
         for name, network in train_networks(lessons, threads).items():
             arrays |= layer_arrays(network, name)
         for index, (proteins, terms, features, labels) in examples.items():
-            raw = np.concatenate(
-                [self._raw(index, part) for part in np.array_split(features, 1 + len(labels) // 10**5)]
-            )
+            blocks = np.array_split(features, 1 + len(labels) // 10**4)
+            raw = np.concatenate([self._raw(index, list(block.T), standard=True) for block in blocks])
             consistent = self._consistent(proteins, terms, raw, len(self.reference.training))
             arrays[f"{index}.calibration"] = _calibration(values_at(consistent, proteins, terms), labels)
 
     def score(self, candidates: dict[int, Candidates], height: int) -> sparse.csr_array:
-        arrays, ontology = self.state.arrays, self.reference.ontology
-        total = sparse.csr_array((height, len(ontology)))
+        arrays, parts = self.state.arrays, [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))]
         for aspect, found in candidates.items():
             if f"{aspect}.mean" in arrays and len(found.rows):
-                standard = found.features - arrays[f"{aspect}.mean"]
-                standard /= arrays[f"{aspect}.scale"]
-                scores = self._consistent(found.rows, found.terms, self._raw(aspect, standard), height)
-                scores.data = np.interp(scores.data, *arrays[f"{aspect}.calibration"])
-                total += scores
-        return published(total, ontology)
+                raw = self._raw(aspect, found.columns)
+                # Calibration never falls, so it may come before propagation.
+                parts.append((found.rows, found.terms, np.interp(raw, *arrays[f"{aspect}.calibration"])))
+        rows, terms, scores = map(np.concatenate, zip(*parts, strict=True))
+        return published(self._consistent(rows, terms, scores, height), self.reference.ontology)
 
-    def _raw(self, aspect: int, standard: np.ndarray) -> np.ndarray:
-        outputs = [forward(self.state.arrays, f"{aspect}.{number}", standard)[:, 0] for number in range(NETWORKS)]
-        return np.mean(outputs, axis=0)
+    def _raw(self, aspect: int, columns: Sequence[np.ndarray], standard: bool = False) -> np.ndarray:
+        arrays = self.state.arrays
+        units = None if standard else (arrays[f"{aspect}.mean"], arrays[f"{aspect}.scale"])
+        networks = (Trained(arrays, f"{aspect}.{number}", units) for number in range(NETWORKS))
+        return np.mean([network.outputs(columns)[:, 0] for network in networks], axis=0)
 
     def _consistent(self, rows: np.ndarray, terms: np.ndarray, scores: np.ndarray, height: int) -> sparse.csr_array:
         ontology = self.reference.ontology
@@ -99,7 +98,7 @@ class Stack:
 def published(scores: sparse.csr_array, ontology: Ontology) -> sparse.csr_array:
     """To three decimals, without roots and the faintest scores."""
     scores.data = scores.data.round(3)
-    scores.data[(scores.data < LEAST_SCORE) | ontology.is_root[scores.indices]] = 0
+    scores.data[(scores.data < LEAST_SCORE) | ontology.is_root.take(scores.indices)] = 0
     scores.eliminate_zeros()
     return scores
 
@@ -113,7 +112,8 @@ def _examples(
         for aspect in aspects:
             found = part[aspect.index]
             kept = aspect.annotated[rows[found.rows]]
-            pieces[aspect.index].append((rows[found.rows[kept]], found.terms[kept], found.features[kept]))
+            features = np.array(found.columns, dtype=np.float32).T[kept]
+            pieces[aspect.index].append((rows[found.rows[kept]], found.terms[kept], features))
         rows = rows[found.height :]
     for aspect in aspects:
         yield aspect, list(map(np.concatenate, zip(*pieces.pop(aspect.index), strict=True)))

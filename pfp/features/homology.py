@@ -29,6 +29,10 @@ class Hits:
     bits: np.ndarray
 
     @classmethod
+    def none(cls) -> Hits:
+        return cls(*np.empty((2, 0), np.int32), *np.empty((3, 0), np.float32))
+
+    @classmethod
     def from_rows(cls, rows: pl.DataFrame) -> Hits:
         rows = rows.sort("query", "bits", "subject", "identity", descending=[False, True, False, True])
         rows = rows.unique(["query", "subject"], keep="first", maintain_order=True)
@@ -48,7 +52,8 @@ class Hits:
         return cls.from_rows(pl.concat(blocks))
 
     def where(self, kept: np.ndarray) -> Hits:
-        return Hits(*(values[kept] for values in vars(self).values()))
+        places = np.flatnonzero(kept)
+        return Hits(*(values[places] for values in vars(self).values()))
 
     def best(self, most: int) -> Hits:
         """Each query's first `most` hits."""

@@ -18,7 +18,7 @@ from typing import IO
 import polars as pl
 
 from pfp.errors import InputError, SettingsError, require_choice
-from pfp.formats.tsv import as_tsv
+from pfp.formats.tsv import write_rows
 from pfp.store.atomic import writing
 
 FILES = {"tsv": "predictions.tsv", "gaf": "predictions.gaf", "kaggle": "submission.tsv", "cafa3": "*_[123]_*.txt"}
@@ -48,20 +48,20 @@ class Writer:
         self.out, self.format, self.entry, self._stack = out, format, entry, files
         self.files: dict[str, IO[bytes]] = {}
 
-    def _append(self, name: str, opening: str, text: bytes) -> None:
+    def _file(self, name: str, opening: str = "") -> IO[bytes]:
         if name not in self.files:
             self.files[name] = self._stack.enter_context(writing(self.out / name))
             self.files[name].write(opening.encode())
-        self.files[name].write(text)
+        return self.files[name]
 
     def write(self, rows: pl.DataFrame) -> None:
         if self.format == "tsv":
-            self._append(FILES["tsv"], "", as_tsv(rows.drop("taxon"), header=not self.files, decimals=None))
+            write_rows(self._file(FILES["tsv"]), rows.drop("taxon"))
         elif self.format == "gaf":
             opening = f"!gaf-version: 2.2\n!generated-by: pfp\n!date-generated: {date.today()}\n"
-            self._append(FILES["gaf"], opening, _plain(_gaf(rows)))
+            self._file(FILES["gaf"], opening).write(_plain(_gaf(rows)))
         elif self.format == "kaggle":
-            self._append(FILES["kaggle"], "", _plain(_best(rows, pl.col("score").round_sig_figs(3)).drop("taxon")))
+            self._file(FILES["kaggle"]).write(_plain(_best(rows, pl.col("score").round_sig_figs(3)).drop("taxon")))
         else:
             for protein in rows.filter(pl.col("taxon").is_null())["protein"].head(1):
                 raise InputError(
@@ -69,9 +69,8 @@ class Writer:
                 )
             for (taxon,), part in _best(rows, pl.col("score").round(2)).partition_by("taxon", as_dict=True).items():
                 opening = f"AUTHOR {self.entry.team}\nMODEL {self.entry.model}\n"
-                self._append(
-                    f"{self.entry.team}_{self.entry.model}_{taxon}.txt", opening, _plain(part.drop("taxon"), 2)
-                )
+                file = self._file(f"{self.entry.team}_{self.entry.model}_{taxon}.txt", opening)
+                file.write(_plain(part.drop("taxon"), 2))
 
 
 @contextmanager

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from io import BytesIO
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
-from pfp.store.atomic import write_bytes
+from pfp.store.atomic import writing
 
 _FORMULA = r"^[=+@-]"
 
 
 def write_table(path: Path, rows: pl.DataFrame, header: bool = True, decimals: int | None = 6) -> None:
-    write_bytes(path, as_tsv(rows, header, decimals))
+    with writing(path) as file:
+        write_rows(file, rows, header, decimals)
 
 
 def _has_formula(cells: pl.Series) -> bool:
@@ -22,10 +23,10 @@ def _has_formula(cells: pl.Series) -> bool:
     return len(early) > 0 and early.str.contains(_FORMULA).any()
 
 
-def as_tsv(rows: pl.DataFrame, header: bool = True, decimals: int | None = 6) -> bytes:
+def write_rows(file: IO[bytes], rows: pl.DataFrame, header: bool = True, decimals: int | None = None) -> None:
+    """Only the rows that open the file get a header."""
     suspect = [column.name for column in rows if column.dtype == pl.String and _has_formula(column)]
     safe = rows.with_columns(pl.col(suspect).str.replace(_FORMULA, "'$0"))
     if decimals is not None:
         safe = safe.with_columns(pl.col(pl.Float64, pl.Float32).cast(pl.Float64).round(decimals).fill_nan(None))
-    safe.write_csv(text := BytesIO(), separator="\t", include_header=header)
-    return text.getvalue()
+    safe.write_csv(file, separator="\t", include_header=header and not file.tell())

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from pfp.features.homology import Hits
 from pfp.predictors.base import AspectLabels, Batch, Predictor, Scored
-from pfp.predictors.transfer import Transfer
+from pfp.predictors.transfer import Transfer, View
 
 METHODS = ("blast", "diamond_score", "alignment_knn")
 MOST_HITS = 50
@@ -15,7 +15,7 @@ MOST_HITS = 50
 
 def transfer(
     method: str, hits: Hits, labels: sparse.csr_array, query_lengths: np.ndarray, subject_lengths: np.ndarray
-) -> sparse.csr_array:
+) -> View:
     """Scores of queries × terms from `hits`, which must hold only subjects whose `labels` may be used.
 
     `blast` is the highest identity of a hit with the term, and `diamond_score` the bit-score share of those
@@ -48,7 +48,8 @@ class Alignment(Predictor):
             overall = overall_identity(hits, batch.lengths, reference.lengths)
             closeness = {"identity": hits.identity, "overall_identity": overall, "bits": np.log1p(hits.bits)}
             for name, values in closeness.items():
-                np.maximum.at(scored.context(name, aspect), hits.query, values)
+                # ufunc.at is slow unless both types are the same.
+                np.maximum.at(scored.context(name, aspect), hits.query, values.astype(np.float32))
             scored.context("hits", aspect)[:] = np.log1p(np.bincount(hits.query, minlength=len(batch)))
             if self.name == "alignment_knn":
                 carried = Transfer(hits.query, hits.subject, aspect.labels, len(batch))
@@ -56,7 +57,7 @@ class Alignment(Predictor):
                 scored.add("alignment_alike", carried.share(weights))
                 scored.hint("best_overall_identity", carried.highest(overall))
                 scored.hint("best_bits", carried.highest(closeness["bits"]))
-                scored.hint("hits_with_term", carried.total(np.ones(len(overall))).log1p())
+                scored.count("hits_with_term", carried.total(np.ones(len(overall))))
         return scored
 
     def _likeness(self, aspect: AspectLabels, batch: Batch, hits: Hits) -> np.ndarray:

@@ -12,14 +12,16 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from pfp.data.entries import as_indices
 from pfp.data.ontology import Ontology
 from pfp.features.domains import Architecture
 from pfp.features.homology import Hits
 from pfp.features.tissues import TissueLevels
+from pfp.predictors.transfer import View
 from pfp.store.arrays import Bundle
 
 UNKNOWN = -1
-# Scores under this are dropped, which keeps the matrices sparse.
+# Scores under this count as 0.
 FLOOR = 0.002
 
 
@@ -58,7 +60,7 @@ class Batch:
         return self.proteins["sequence"].str.len_bytes().to_numpy()
 
     def origins(self, rows: np.ndarray) -> Origins:
-        return Origins(self.taxa[rows], self.domains[rows])
+        return Origins(self.taxa.take(rows), self.domains.take(rows))
 
     def take(self, rows: np.ndarray) -> Batch:
         """The sorted `rows`."""
@@ -124,34 +126,33 @@ class Reference:
 class Scored:
     """`views` are proteins × terms: a predictor's scores under its name, and variants of them for the stack.
 
-    `contexts` are aspects × proteins, and tell the stack how far to trust the scores. `hints`, and the
-    functions in `pairs`, give it further features of proteins and terms without proposing a term.
+    `contexts` are aspects × proteins, and tell the stack how far to trust the scores. `hints`, `counts` and the
+    functions in `pairs` give it further features of proteins and terms without proposing a term.
     """
 
     height: int
     reference: Reference
-    views: dict[str, sparse.csr_array] = field(default_factory=dict)
-    hints: dict[str, sparse.csr_array] = field(default_factory=dict)
+    views: dict[str, View] = field(default_factory=dict)
+    hints: dict[str, View] = field(default_factory=dict)
+    counts: dict[str, View] = field(default_factory=dict)
     contexts: dict[str, np.ndarray] = field(default_factory=dict)
     pairs: list[Callable[[np.ndarray, np.ndarray], list[np.ndarray]]] = field(default_factory=list)
 
-    def add(self, view: str, scores: sparse.csr_array) -> None:
+    def add(self, name: str, scores: View) -> None:
         """Add the scores of further terms."""
-        scores = scores.astype(np.float32)
-        scores.data *= scores.data >= FLOOR
-        scores.eliminate_zeros()
-        self.views[view] = self.views[view] + scores if view in self.views else scores
+        self.views[name] = replace(scores, floor=FLOOR, ceiling=1).beside(self.views.get(name))
 
-    def hint(self, name: str, values: sparse.csr_array) -> None:
-        """Add the values of further terms."""
-        self.hints[name] = self.hints[name] + values if name in self.hints else values
+    def hint(self, name: str, values: View) -> None:
+        self.hints[name] = values.beside(self.hints.get(name))
 
-    def add_dense(self, view: str, scores: np.ndarray, terms: np.ndarray) -> None:
+    def count(self, name: str, values: View) -> None:
+        self.counts[name] = values.beside(self.counts.get(name))
+
+    def add_dense(self, name: str, scores: np.ndarray, terms: np.ndarray) -> None:
         """`scores` has a column for each of `terms`."""
-        kept = scores >= FLOOR
-        columns = np.broadcast_to(terms.astype(np.int32), kept.shape)[kept]
-        starts = np.append(0, np.count_nonzero(kept, axis=1).cumsum()).astype(np.int32)
-        self.add(view, sparse.csr_array((scores[kept], columns, starts), (self.height, len(self.reference.ontology))))
+        columns, starts = np.tile(as_indices(terms), self.height), as_indices(np.arange(self.height + 1) * len(terms))
+        shape = self.height, len(self.reference.ontology)
+        self.add(name, View.of(sparse.csr_array((scores.ravel(), columns, starts), shape)))
 
     def context(self, name: str, aspect: AspectLabels) -> np.ndarray:
         shape = (len(self.reference.ontology.aspects), self.height)

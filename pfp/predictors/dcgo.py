@@ -12,6 +12,7 @@ from pfp.data.entries import values_at
 from pfp.data.ontology import Ontology
 from pfp.features.domains import Architecture, domain_matrix, vocabulary
 from pfp.predictors.base import Batch, Predictor, Scored
+from pfp.predictors.transfer import View
 
 FDR = 0.001
 LEAST_SHARE = 0.02
@@ -126,13 +127,13 @@ class DcGo(Predictor):
         sums = (held @ self.state.sparse("h")).tocoo()
         highest = np.zeros((len(ontology.aspects), len(batch)), dtype=np.float32)
         np.maximum.at(highest, places := (ontology.aspect[sums.col], sums.row), sums.data)
-        scored.add(self.name, sparse.csr_array((sums.data / highest[places], sums.coords), sums.shape))
+        scored.add(self.name, View.of(sparse.csr_array((sums.data / highest[places], sums.coords), sums.shape)))
         scored.contexts["domain_strength"] = np.log1p(highest)
 
         holders, shares = self.state.arrays["holders"], (held @ self.state.sparse("shares")).tocoo()
         known = (holders > 0) @ held.T
         shares.data /= known[ontology.aspect[shares.col], shares.row]
-        scored.add("domain_share", shares.tocsr())
+        scored.add("domain_share", View.of(shares.tocsr()))
         scored.contexts["domain_holders"] = np.log1p(holders) @ held.T / np.maximum(known, 1)
         return scored
 

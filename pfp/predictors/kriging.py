@@ -14,7 +14,7 @@ def kriging_weights(distances: np.ndarray, overlaps: np.ndarray, noise: np.ndarr
     `distances` is a square matrix for each query, which stands first and its neighbours after it. `overlaps` is
     each neighbour's identity to the query, and `noise` the variance of its own terms.
     """
-    aligned = np.sqrt(np.column_stack([np.ones(len(overlaps)), overlaps]))
+    aligned = np.sqrt(np.pad(overlaps, ((0, 0), (1, 0)), constant_values=1))
     # Half of the likeness needs an alignment. Two hits are taken to align as far as both do with the query.
     likeness = np.exp(distances / -REACH) * (0.5 + 0.5 * aligned[:, :, None] * aligned[:, None])
     among, with_query, diagonal = likeness[:, 1:, 1:], likeness[:, 1:, 0], np.arange(noise.shape[1])

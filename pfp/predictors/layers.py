@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count, takewhile
 from multiprocessing.pool import ThreadPool
@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 from threadpoolctl import threadpool_limits
+
+from pfp import _core
 
 if TYPE_CHECKING:
     from sklearn.neural_network import MLPClassifier
@@ -84,9 +85,20 @@ def product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return (np.repeat(rows, 2, axis=0) @ matrix)[:1] if len(rows) == 1 else rows @ matrix
 
 
-def forward(arrays: dict[str, np.ndarray], prefix: str, X: np.ndarray) -> np.ndarray:
-    """Rectified hidden layers and a sigmoid, as rows × outputs."""
-    for depth in takewhile(lambda depth: f"{prefix}.weights{depth}" in arrays, count()):
-        X = product(np.maximum(X, 0, out=X) if depth else X, arrays[f"{prefix}.weights{depth}"])
-        X += arrays[f"{prefix}.bias{depth}"]
-    return expit(X)
+class Trained:
+    """The network that `layer_arrays` kept under `prefix`. With `units`, it standardises its inputs by those."""
+
+    def __init__(
+        self, arrays: dict[str, np.ndarray], prefix: str, units: tuple[np.ndarray, np.ndarray] | None = None
+    ) -> None:
+        depths = takewhile(lambda depth: f"{prefix}.weights{depth}" in arrays, count())
+        layers = [(arrays[f"{prefix}.weights{depth}"], arrays[f"{prefix}.bias{depth}"]) for depth in depths]
+        if units:
+            (mean, scale), (weights, bias) = units, layers[0]
+            layers[0] = weights / scale[:, None], bias - (mean / scale) @ weights
+        self._core = _core.Network([(weights.ravel(), bias) for weights, bias in layers])
+
+    def outputs(self, columns: Iterable[np.ndarray]) -> np.ndarray:
+        """Rows × outputs."""
+        inputs = [np.ascontiguousarray(column, np.float32) for column in columns]
+        return self._core.outputs(inputs).reshape(len(inputs[0]), -1)

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from pfp.predictors.base import FLOOR, UNKNOWN, Batch, Predictor, Scored
+from pfp.predictors.transfer import View
 
 # A taxon's frequencies start from this many proteins' worth of its domain's, and a domain's from all proteins'.
 PRIOR_PROTEINS = 20
@@ -38,7 +39,7 @@ class Naive(Predictor):
         groups, members = np.unique(groups, axis=0, return_inverse=True)
         for view, by_sparseness in ((self.name, False), (f"{self.name}_sparse", True)):
             rows = sparse.vstack([self._rows(by_sparseness, *group) for group in groups.tolist()], format="csr")
-            scored.views[view] = rows[members]
+            scored.add(view, View.of(rows, members))
             for aspect in self.reference.aspects if view == "naive_taxon" else ():
                 inside = self.reference.ontology.aspect == aspect.index
                 scored.context("usual_terms", aspect)[:] = np.log1p(rows @ inside)[members]

@@ -14,7 +14,8 @@ from pfp.features.kmer_counts import kmer_frequencies
 from pfp.features.matrix import FeatureMatrix
 from pfp.features.whitening import whitening
 from pfp.predictors.base import UNKNOWN, Batch, Predictor, Scored
-from pfp.predictors.layers import Lesson, forward, layer_arrays, new_network, product, train_networks
+from pfp.predictors.layers import Lesson, Trained, layer_arrays, new_network, product, train_networks
+from pfp.predictors.transfer import View
 
 COMMON_TAXA = 24
 
@@ -77,14 +78,20 @@ class Network(Predictor):
         self._networks |= train_networks(lessons, threads)
         for index, network in self._networks.items():
             arrays |= layer_arrays(network, str(index))
+        vars(self).pop("_trained", None)
+
+    @cached_property
+    def _trained(self) -> list[tuple[Trained, np.ndarray]]:
+        """Each network and its terms."""
+        arrays, aspects = self.state.arrays, [each.index for each in self.reference.aspects]
+        return [(Trained(arrays, str(each)), arrays[f"{each}.terms"]) for each in aspects if f"{each}.terms" in arrays]
 
     def score(self, batch: Batch) -> Scored:
         scored = Scored(len(batch), self.reference)
-        scored.add(self.name, sparse.csr_array((len(batch), len(self.reference.ontology))))
+        scored.add(self.name, View.of(sparse.csr_array((len(batch), len(self.reference.ontology)))))
         inputs = self._inputs(self._vectors(batch), batch, batch.taxa, batch.domains)
-        for aspect in self.reference.aspects:
-            if (terms := self.state.arrays.get(f"{aspect.index}.terms")) is not None:
-                scored.add_dense(self.name, forward(self.state.arrays, str(aspect.index), inputs), terms)
+        for network, terms in self._trained:
+            scored.add_dense(self.name, network.outputs(inputs.T), terms)
         return scored
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pfp.predictors.base import Batch, Predictor, Scored
+from pfp.predictors.transfer import View
 
 
 class Outside(Predictor):
@@ -10,5 +11,5 @@ class Outside(Predictor):
 
     def score(self, batch: Batch) -> Scored:
         scored = Scored(len(batch), self.reference)
-        scored.add(self.name, self.reference.ontology.propagate(batch.outside))
+        scored.add(self.name, View.of(self.reference.ontology.propagate(batch.outside)))
         return scored

@@ -2,13 +2,56 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
 from pfp import _core
-from pfp.data.entries import as_indices, term_lists
+from pfp.data.entries import as_indices, row_starts, term_lists
+
+if TYPE_CHECKING:
+    from pfp._core import Votes
+
+
+@dataclass(frozen=True)
+class View:
+    """Proteins × terms, worked out only when asked for: a protein has thousands of scores, and few are used.
+
+    Its `parts` score different terms. A score under `floor` counts as 0, and none exceeds `ceiling`.
+    """
+
+    shape: tuple[int, int]
+    parts: tuple[Votes, ...]
+    floor: float = 0
+    ceiling: float = np.inf
+
+    @staticmethod
+    def of(matrix: sparse.csr_array, rows: np.ndarray | None = None) -> View:
+        """The matrix, or those of its rows."""
+        rows = np.arange(matrix.shape[0]) if rows is None else rows
+        return Transfer(np.arange(len(rows)), rows, matrix, len(rows), graded=True).total(np.ones(len(rows)))
+
+    def beside(self, other: View | None) -> View:
+        return replace(self, parts=other.parts + self.parts) if other else self
+
+    def matrix(self) -> sparse.csr_array:
+        return mean_of([self])
+
+
+def mean_of(views: Sequence[View], least: float = 0) -> sparse.csr_array:
+    """Where it is above zero and at least `least`."""
+    shape = views[0].shape
+    return sparse.csr_array(_core.mean_of_views([(v.parts, v.floor, v.ceiling) for v in views], shape, least), shape)
+
+
+def sample(views: Sequence[View], rows: np.ndarray, terms: np.ndarray, rounds: int = 1) -> np.ndarray:
+    """Views × pairs of a row, in rising order, and a term. In each further round, rows count on from the last."""
+    shape = views[0].shape
+    wanted = row_starts(rows, rounds * shape[0]), as_indices(terms)
+    return _core.sample_views([(v.parts, v.floor, v.ceiling) for v in views], shape, wanted).reshape(len(views), -1)
 
 
 @dataclass
@@ -24,23 +67,20 @@ class Transfer:
     height: int
     graded: bool = False
 
-    def total(self, weights: np.ndarray) -> sparse.csr_array:
+    def total(self, weights: np.ndarray) -> View:
         """The summed weight of the subjects with the term, where that is above zero."""
         return self._carry(weights, False)
 
-    def highest(self, weights: np.ndarray) -> sparse.csr_array:
+    def highest(self, weights: np.ndarray) -> View:
         return self._carry(weights, True)
 
-    def share(self, weights: np.ndarray) -> sparse.csr_array:
+    def share(self, weights: np.ndarray) -> View:
         """The share of the query's weight that the subjects with the term hold."""
         totals = np.bincount(self.queries, weights, minlength=self.height)
-        scores = self.total(weights / np.maximum(totals[self.queries], 1e-300))
-        np.minimum(scores.data, 1, out=scores.data)
-        return scores
+        return replace(self.total(weights / np.maximum(totals[self.queries], 1e-300)), ceiling=1)
 
-    def _carry(self, weights: np.ndarray, highest: bool) -> sparse.csr_array:
-        subjects = as_indices(np.searchsorted(self.queries, np.arange(self.height + 1))), as_indices(self.subjects)
-        width, weights = self.labels.shape[1], np.ascontiguousarray(weights, np.float64)
-        grades = self.labels.data if self.graded else None
-        arrays = _core.transfer(subjects, weights, term_lists(self.labels), grades, width, highest)
-        return sparse.csr_array(arrays, shape=(self.height, width))
+    def _carry(self, weights: np.ndarray, highest: bool) -> View:
+        subjects = row_starts(self.queries, self.height), as_indices(self.subjects)
+        grades = np.ascontiguousarray(self.labels.data, np.float32) if self.graded else None
+        votes = subjects, np.ascontiguousarray(weights, np.float32), term_lists(self.labels), grades, highest
+        return View((self.height, self.labels.shape[1]), (votes,))

@@ -40,7 +40,7 @@ def map_ahead(work: Callable[[T], R], items: Iterable[T], threads: int) -> Itera
     with ThreadPoolExecutor(threads) as pool:
         for item in items:
             waiting.append(pool.submit(work, item))
-            if len(waiting) > threads:
+            if len(waiting) > 2 * threads:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
 

@@ -3,15 +3,27 @@
 use super::Array;
 use crate::cafa::collect::{Policy, collect};
 use crate::cafa::sweep::{Benchmark, sweep};
+use crate::cafa::transfer::{self, View, Votes};
 use crate::cafa::{self, Lists, Scores};
 use numpy::{IntoPyArray, PyReadonlyArray1 as In};
 use pyo3::prelude::*;
 
 type InLists<'py> = (In<'py, i32>, In<'py, i32>);
+type InVotes<'py> = (InLists<'py>, In<'py, f32>, InLists<'py>, Option<In<'py, f32>>, bool);
+type InView<'py> = (Vec<InVotes<'py>>, f32, f32);
 type OutScores<'py> = (Array<'py, f64>, Array<'py, i32>, Array<'py, i32>);
 
 fn lists<'a>((starts, terms): &'a InLists) -> PyResult<Lists<'a>> {
     Ok(Lists { starts: starts.as_slice()?, terms: terms.as_slice()? })
+}
+
+fn votes<'a>((subjects, weights, labels, grades, highest): &'a InVotes) -> PyResult<Votes<'a>> {
+    let (weights, grades) = (weights.as_slice()?, grades.as_ref().map(In::as_slice).transpose()?);
+    Ok(Votes { subjects: lists(subjects)?, weights, labels: lists(labels)?, grades, highest: *highest })
+}
+
+fn view<'a>((parts, floor, ceiling): &'a InView) -> PyResult<View<'a>> {
+    Ok(View { parts: parts.iter().map(votes).collect::<PyResult<_>>()?, floor: *floor, ceiling: *ceiling })
 }
 
 fn export(py: Python<'_>, scores: Scores) -> OutScores<'_> {
@@ -45,18 +57,25 @@ pub fn propagate<'py>(
 }
 
 #[pyfunction]
-pub fn transfer<'py>(
+pub fn mean_of_views<'py>(
     py: Python<'py>,
-    subjects: InLists,
-    weights: In<f64>,
-    labels: InLists,
-    grades: Option<In<f32>>,
-    width: usize,
-    highest: bool,
+    views: Vec<InView>,
+    shape: (usize, usize),
+    least: f32,
 ) -> PyResult<OutScores<'py>> {
-    let (subjects, weights, labels) = (lists(&subjects)?, weights.as_slice()?, lists(&labels)?);
-    let grades = grades.as_ref().map(In::as_slice).transpose()?;
-    Ok(export(py, py.detach(|| cafa::transfer::transfer(subjects, weights, labels, grades, width, highest))?))
+    let views = views.iter().map(view).collect::<PyResult<Vec<_>>>()?;
+    Ok(export(py, py.detach(|| transfer::mean(&views, shape.0, shape.1, least))?))
+}
+
+#[pyfunction]
+pub fn sample_views<'py>(
+    py: Python<'py>,
+    views: Vec<InView>,
+    shape: (usize, usize),
+    wanted: InLists,
+) -> PyResult<Array<'py, f32>> {
+    let (views, wanted) = (views.iter().map(view).collect::<PyResult<Vec<_>>>()?, lists(&wanted)?);
+    Ok(py.detach(|| transfer::sample(&views, shape.0, shape.1, wanted))?.into_pyarray(py))
 }
 
 #[pyfunction]

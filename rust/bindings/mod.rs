@@ -21,11 +21,11 @@ impl From<Error> for PyErr {
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::cafa::{collect_scores, locate, propagate, threshold_steps, transfer};
+    use super::cafa::{collect_scores, locate, mean_of_views, propagate, sample_views, threshold_steps};
     #[pymodule_export]
-    use super::matrix::{Matrix, QueryColumns, first_members, highest_places, kmer_frequencies};
+    use super::matrix::{Directions, Matrix, Network, QueryColumns, first_members, kmer_frequencies};
     #[pymodule_export]
-    use super::scores::{draw_bag, ranking_quality, select_ensemble};
+    use super::scores::{draw_bag, highest_places, ranking_quality, select_ensemble};
     #[pymodule_export]
     use super::split::{CountedSearch, SortedColumns};
 }

@@ -1,7 +1,7 @@
 //! Functions of labels and scores.
 
 use super::Array;
-use crate::{bags, ces, ranking};
+use crate::{bags, ces, highest, ranking};
 use numpy::{IntoPyArray, PyReadonlyArray1 as In};
 use pyo3::prelude::*;
 
@@ -22,4 +22,15 @@ pub fn ranking_quality(py: Python, labels: In<bool>, scores: In<f64>) -> PyResul
 pub fn select_ensemble(py: Python, labels: In<bool>, scores: In<f64>, learners: usize) -> PyResult<Vec<usize>> {
     let (labels, scores) = (labels.as_slice()?, scores.as_slice()?);
     Ok(py.detach(|| ces::select(labels, scores, learners))?)
+}
+
+#[pyfunction]
+pub fn highest_places<'py>(
+    py: Python<'py>,
+    values: In<f32>,
+    starts: In<i32>,
+    count: usize,
+) -> PyResult<Array<'py, i32>> {
+    let (values, starts) = (values.as_slice()?, starts.as_slice()?);
+    Ok(py.detach(|| highest::highest_places(values, starts, count))?.into_pyarray(py))
 }

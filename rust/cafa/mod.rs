@@ -82,8 +82,11 @@ impl Scores {
 fn in_blocks<T: Send>(proteins: usize, threads: usize, work: impl Fn(Range<usize>) -> T + Sync) -> Result<Vec<T>> {
     const BLOCK: usize = 256;
     let blocks = proteins.div_ceil(BLOCK);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(blocks).max(1)).build();
     let run = |block: usize| work(block * BLOCK..proteins.min((block + 1) * BLOCK));
+    if threads.min(blocks) <= 1 {
+        return Ok((0..blocks).map(run).collect());
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.min(blocks)).build();
     Ok(pool
         .map_err(|_| Error::Invalid("cannot start threads"))?
         .install(|| (0..blocks).into_par_iter().map(run).collect()))

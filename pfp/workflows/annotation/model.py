@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,6 +23,7 @@ from pfp.ensembles.candidates import merge
 from pfp.ensembles.stack import Stack, published
 from pfp.errors import InputError, StorageError
 from pfp.predictors.base import Batch, Predictor, Reference, Scored
+from pfp.predictors.transfer import View
 from pfp.store.arrays import Bundle, read_bundle, write_bundle
 from pfp.store.atomic import storing, write_json
 from pfp.workflows.annotation.catalogue import PREDICTORS, predictor_kind
@@ -30,7 +32,7 @@ from pfp.workflows.streams import map_ahead
 
 FORMAT_VERSION = 1
 CARD = "model.json"
-BATCH_PROTEINS = 192
+BATCH_PROTEINS = 384
 T = TypeVar("T")
 
 
@@ -59,14 +61,16 @@ class Model:
     def from_evidence(self, use: Callable[[Batch, Scored], T], batch: Batch, threads: int) -> Iterator[T]:
         """What `use` makes of what the predictors say, for a few proteins at a time."""
 
-        def work(start: int) -> T:
-            part = batch.take(np.arange(start, min(start + BATCH_PROTEINS, len(batch))))
+        def work(rows: np.ndarray) -> T:
+            part = batch.take(rows)
             return use(part, merge([predictor.score(part) for predictor in self.predictors.values()]))
 
+        # Equal parts, and an even number of them, so that threads finish together.
+        parts = np.array_split(np.arange(len(batch)), 2 * ceil(len(batch) / BATCH_PROTEINS / 2))
         with threadpool_limits(1):
-            yield from map_ahead(work, range(0, len(batch), BATCH_PROTEINS), threads)
+            yield from map_ahead(work, filter(len, parts), threads)
 
-    def own_scores(self, evidence: Scored) -> dict[str, sparse.csr_array]:
+    def own_scores(self, evidence: Scored) -> dict[str, View]:
         """Those of each predictor that scores terms by itself."""
         return {name: evidence.views[name] for name in self.predictors if name in evidence.views}
 
@@ -76,7 +80,7 @@ class Model:
             scores = self.stack.score(self.stack.candidates(evidence, batch), len(batch))
         else:
             (own,) = self.own_scores(evidence).values()
-            scores = published(self.reference.ontology.propagate(own), self.reference.ontology)
+            scores = published(self.reference.ontology.propagate(own.matrix()), self.reference.ontology)
         # The last row is for an unknown domain; it and a domain without training proteins rule nothing out.
         allowed = np.vstack([self.seen_in | ~self.seen_in.any(axis=1, keepdims=True), np.ones_like(self.seen_in[:1])])
         scores.data *= allowed[np.repeat(batch.domains, np.diff(scores.indptr)), scores.indices]

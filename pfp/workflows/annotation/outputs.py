@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,11 +11,12 @@ import polars as pl
 
 from pfp.errors import InputError
 from pfp.formats.submissions import Entry, submission
-from pfp.formats.tsv import as_tsv
+from pfp.formats.tsv import write_rows
 from pfp.store.atomic import writing
 
 VIEWS = ("most_specific.tsv", "no_call.tsv")
 FIRST_CALLS = 1000
+_THOUSANDTHS = pl.Enum(str(count / 1000) for count in range(1001))
 
 
 @dataclass
@@ -35,6 +37,11 @@ class Tally:
         self.terms = counts.group_by("term", "name", "aspect").sum()
 
 
+def _spelt(rows: pl.DataFrame) -> pl.DataFrame:
+    """Every number is in thousandths, and looking its text up is quicker than working it out."""
+    return rows.with_columns((pl.col(pl.Float64) * 1000 + 0.5).cast(pl.UInt16).cat.to(_THOUSANDTHS))
+
+
 def write_predictions(blocks: Iterable[tuple[pl.Series, pl.DataFrame]], out: Path, format: str, entry: Entry) -> Tally:
     """`blocks` are those of `Annotator.annotate`."""
     tally = Tally()
@@ -44,11 +51,14 @@ def write_predictions(blocks: Iterable[tuple[pl.Series, pl.DataFrame]], out: Pat
         writing(out / VIEWS[1]) as silent,
     ):
         for proteins, rows in blocks:
-            calls, first = rows.filter("specific").drop("called", "specific", "taxon"), not tally.proteins
+            calls = rows.filter("specific").drop("called", "specific", "taxon")
             uncalled = proteins.to_frame("protein").join(calls, on="protein", how="anti", maintain_order="left")
-            specific.write(as_tsv(calls, header=first, decimals=None))
-            silent.write(as_tsv(uncalled, header=first))
-            writer.write(rows)
+            write_rows(specific, calls)
+            write_rows(silent, uncalled)
+            writer.write(_spelt(rows) if format == "tsv" else rows)
+            # The disk then works while the next block is scored, and not after the last.
+            for file in writer.files.values() if format == "tsv" else ():
+                os.fsync(file.fileno())
             tally.add(proteins, calls)
         if not tally.proteins:
             raise InputError(

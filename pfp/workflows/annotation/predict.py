@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from pfp.data.taxa import DOMAINS
 from pfp.errors import InputError, ProgramError, SettingsError
 from pfp.external import diamond, esm
 from pfp.features.embeddings import Embedder
+from pfp.features.homology import Hits
 from pfp.formats.fasta import read_fasta
 from pfp.formats.term_list import Terms, read_terms, term_file
 from pfp.predictors.base import UNKNOWN
@@ -151,11 +152,9 @@ class Annotator:
         if "hits" in self.model.needs:
             with ThreadPoolExecutor(1) as searcher:
                 search = searcher.submit(self.sources.search, proteins, self.model.reference.training.proteins)
-                # DIAMOND starts on one core. Meanwhile a trial builds the predictors' indexes on another.
-                trial = batch.take(np.arange(1))
-                for predictor in self.model.predictors.values():
-                    if predictor.needs != "hits":
-                        predictor.score(trial)
+                # DIAMOND starts on one core. Meanwhile a trial builds the model's indexes on another.
+                trial = replace(batch.take(np.arange(1)), hits=Hits.none())
+                list(self.model.from_evidence(self.maker.rows, trial, 1))
                 batch.hits = search.result()
         yield from self.model.from_evidence(
             lambda part, evidence: (part.proteins["shown"], self.maker.rows(part, evidence)),

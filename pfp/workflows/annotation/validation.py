@@ -21,7 +21,8 @@ def all_scores(model: Model, batch: Batch, threads: int) -> dict[str, sparse.csr
     """The stack's, and each predictor's own."""
 
     def by_method(part: Batch, evidence: Scored) -> dict[str, sparse.csr_array]:
-        return {STACK: model.scores(part, evidence)} | model.own_scores(evidence)
+        own = {name: view.matrix() for name, view in model.own_scores(evidence).items()}
+        return {STACK: model.scores(part, evidence)} | own
 
     parts = list(model.from_evidence(by_method, batch, threads))
     return {name: sparse.vstack([part[name] for part in parts], format="csr") for name in parts[0]}

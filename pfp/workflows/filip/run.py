@@ -10,7 +10,7 @@ import polars as pl
 
 from pfp.errors import InputError
 from pfp.formats.submissions import Entry, submission
-from pfp.formats.tsv import as_tsv, write_table
+from pfp.formats.tsv import write_rows, write_table
 from pfp.store.atomic import writing
 from pfp.workflows.filip.sieve import Sieve, is_dropped
 
@@ -43,7 +43,7 @@ def filter_rows(
             dropped = rows.select(is_dropped(cutoff)).to_series()
             lost, kept = rows.filter(dropped), rows["protein", "term", "score", "taxon"].filter(~dropped)
             why = sieve.expression.tissues[lost["tissue"]].with_columns(tpm=lost["tpm"], cutoff=cutoff)
-            losses.write(as_tsv(lost["protein", "term", "score"].hstack(why), header=not losses.tell(), decimals=None))
+            write_rows(losses, lost["protein", "term", "score"].hstack(why))
             total, removed = total + len(rows), removed + len(lost)
             # A submission's limit of terms needs all of a protein's rows, wherever they stand.
             (writer.write if format == "tsv" else waiting.append)(kept)

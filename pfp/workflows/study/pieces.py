@@ -117,7 +117,7 @@ class Pieces:
         lengths, hits = arrays.pop("lengths"), Hits(**arrays)
         hits = hits.where(np.isin(hits.query, test) & np.isin(hits.subject, training)).best(alignment.MOST_HITS)
         column = sparse.csr_array((labels == POSITIVE)[:, None].astype(np.float64))
-        scores = {method: alignment.transfer(method, hits, column, lengths, lengths) for method in methods}
+        scores = {method: alignment.transfer(method, hits, column, lengths, lengths).matrix() for method in methods}
         return {method: matrix.toarray()[test, 0].astype(np.float32) for method, matrix in scores.items()}
 
     def _fit_ensembles(self, piece: Bundle, term: Term, fold: int, bases: Sequence[Bundle], names: list[str]) -> None:
