@@ -13,8 +13,8 @@ const QUERIES: usize = 4;
 const MAX_WIDTH: usize = 192;
 const ROW_LENGTH: f32 = 250.0;
 const QUERY_LENGTH: f32 = 120.0;
-/// Six standard deviations of a product's rounding error, or a cosine of about 0.016.
-const MARGIN: i16 = 480;
+/// Five standard deviations of a product's rounding error, or a cosine of about 0.013.
+const MARGIN: i16 = 400;
 
 /// Two columns of some rows, which are stored with 128 added.
 #[derive(Clone, Copy)]
@@ -75,16 +75,21 @@ struct Shortlist {
 }
 
 impl Shortlist {
+    #[inline(always)]
     fn prune(&mut self, count: usize) {
-        let mut products: Vec<i16> = self.rows.iter().map(|&(_, product)| product).collect();
-        self.lowest = products.select_nth_unstable(self.rows.len() - count).1.saturating_sub(MARGIN);
+        let products: Vec<i16> = self.rows.iter().map(|&(_, product)| product).collect();
+        // The lower end of the best `count`, bit by bit: counting is quicker than selecting.
+        let reached =
+            |bar: i16| products.iter().map(|&product| u32::from(product >= bar)).sum::<u32>() as usize >= count;
+        let raised = |bar: i16, bit: u32| Some(bar.wrapping_add(1 << bit)).filter(|&bar| reached(bar)).unwrap_or(bar);
+        self.lowest = (5..16).rev().fold(i16::MIN, raised).saturating_sub(MARGIN);
         let mut kept = 0;
         for place in 0..self.rows.len() {
             self.rows[kept] = self.rows[place];
             kept += usize::from(self.rows[place].1 >= self.lowest);
         }
         self.rows.truncate(kept);
-        self.room = 2 * kept;
+        self.room = kept + kept.div_ceil(2);
     }
 }
 

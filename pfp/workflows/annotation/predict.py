@@ -126,16 +126,10 @@ class Annotator:
 
         With `targets`, only those, under their ids.
         """
-        seen: set[str] = set()
-        for path in paths:
-            for block in read_fasta(path):
-                for name, line in block["id", "line"].iter_rows():
-                    if name in seen:
-                        raise InputError.at(path, f"{name} is the id of an earlier sequence; make the ids unique", line)
-                    seen.add(name)
-        # A folder of small files must not start DIAMOND for each.
-        blocks = (block for path in paths for block in read_fasta(path))
-        for proteins in joined(blocks, lambda block: int(block["sequence"].str.len_bytes().sum()), BLOCK):
+        # Every block is checked before any is annotated. Mostly there is only one, which is then read only once.
+        blocks = _blocks(paths)
+        first, others = next(blocks), sum(1 for _ in blocks)
+        for proteins in _blocks(paths) if others else [first]:
             proteins = proteins.with_columns(shown="id") if targets is None else _as_targets(proteins, targets)
             yield from self._annotate(proteins) if len(proteins) else ()
 
@@ -161,6 +155,22 @@ class Annotator:
             batch,
             self.sources.threads,
         )
+
+
+def _blocks(paths: Sequence[Path]) -> Iterator[pl.DataFrame]:
+    # A folder of small files must not start DIAMOND for each.
+    return joined(_with_unique_ids(paths), lambda block: int(block["sequence"].str.len_bytes().sum()), BLOCK)
+
+
+def _with_unique_ids(paths: Sequence[Path]) -> Iterator[pl.DataFrame]:
+    seen: set[str] = set()
+    for path in paths:
+        for block in read_fasta(path):
+            for name, line in block["id", "line"].iter_rows():
+                if name in seen:
+                    raise InputError.at(path, f"{name} is the id of an earlier sequence; make the ids unique", line)
+                seen.add(name)
+            yield block
 
 
 def _as_targets(proteins: pl.DataFrame, targets: Targets) -> pl.DataFrame:
