@@ -4,6 +4,8 @@ Everything trains on the labels of 2022. The chain is scored on what those prote
 """
 
 import json
+import os
+import shutil
 import sys
 from itertools import product
 from pathlib import Path
@@ -135,23 +137,31 @@ def speed(folder: Path) -> None:
     """Ten million rows, against a program that only reads and writes them with pfp's reader and writer."""
     random_rows(10**7).write_csv(folder / "rows.tsv", separator="\t")
     copy = (
-        "import sys, pathlib; from pfp.formats import predictions, tsv; from pfp.store.atomic import writing\n"
-        "with writing(pathlib.Path(sys.argv[2])) as file:\n"
-        " for rows in predictions.read_predictions(pathlib.Path(sys.argv[1])):\n"
-        "  tsv.write_rows(file, rows.drop('line'))"
+        "import sys, pathlib; from pfp.formats import predictions, submissions as s\n"
+        "with s.submission(pathlib.Path(sys.argv[2]), 'tsv', s.Entry()) as writer:\n"
+        " for rows in predictions.read_predictions(pathlib.Path(sys.argv[1])): writer.write(rows.drop('line'))"
     )
+    bare = "import sys, polars; polars.read_csv(sys.argv[1], separator='\\t').write_csv(sys.argv[2], separator='\\t')"
     filtering = (
         "task=filter",
         f"data.ontology={ONTOLOGY}",
         f"predictions={folder}/rows.tsv",
         *keys("filip", tissues("gtex")),
     )
+    given, out = folder / "rows.tsv", folder / "out"
     commands = {
-        "read and write": lambda _: run(sys.executable, "-c", copy, folder / "rows.tsv", folder / "copy.tsv"),
-        "filter": lambda turn: pfp(*filtering, f"out={folder}/out", f"cache={folder}/cache{turn}"),
-        "filter, ontology cached": lambda _: pfp(*filtering, f"out={folder}/out", f"cache={folder}/cache0"),
+        "read and write": lambda _: run(sys.executable, "-c", copy, given, out),
+        "the same by polars, unchecked": lambda _: run(sys.executable, "-c", bare, given, out / "copy.tsv"),
+        "filter": lambda turn: pfp(*filtering, f"out={out}", f"cache={folder}/cache{turn}"),
+        "filter, ontology cached": lambda _: pfp(*filtering, f"out={out}", f"cache={folder}/cache0"),
     }
-    rows = [{"command": name, **each(turn)._asdict()} for turn in range(5) for name, each in commands.items()]
+    rows = []
+    for turn, (name, command) in product(range(7), commands.items()):
+        out.mkdir()
+        # No command is to pay for the writes of the one before.
+        os.sync()
+        rows.append({"command": name, **command(turn)._asdict()})
+        shutil.rmtree(out)
     medians = pl.DataFrame(rows).group_by("command", maintain_order=True).median()
     show(medians.with_columns(ratio=pl.col("wall") / pl.col("wall").first()))
 

@@ -34,6 +34,9 @@ def first_members(lists: Indices, height: int, query_rows: Indices, bags: Sequen
 def highest_places(values: Singles, starts: Indices, count: int) -> Indices:
     """Where each run's highest values are, at most `count` of them and highest first."""
 
+def find_hashes(known: NDArray[np.uint64], sought: NDArray[np.uint64]) -> Indices:
+    """The first place of each sought hash among the known ones, or -1."""
+
 def locate(stored: Lists, rows: Indices, terms: Indices) -> Indices:
     """Each pair's place among the entries of sorted lists, or -1."""
 

@@ -6,6 +6,7 @@ pub mod ces;
 pub mod diagram;
 pub mod directions;
 pub mod error;
+pub mod hashes;
 pub mod highest;
 pub mod kmers;
 pub mod neighbours;

@@ -34,7 +34,7 @@ def run(command: Command) -> None:
     with ExitStack() as threads:
         # The predictions are read while the other files are, and measured while they are written.
         blocks = chain.from_iterable(map(read_predictions, paths))
-        blocks_ahead = threads.enter_context(reading_ahead(blocks, command.threads, depth=32))
+        blocks_ahead = threads.enter_context(reading_ahead(blocks, command.threads, depth=24))
         ontology, rules, benchmark = inputs.ontology(keys["data"]["ontology"]), Rules(seed=keys["seed"]), None
         sieve = Sieve(inputs.expression(tissues, ontology), ontology, inputs.targets(keys["cafa"]["targets"]))
         measured = threads.enter_context(reading_ahead(sieve.measure(blocks_ahead), command.threads, depth=2))

@@ -54,6 +54,8 @@ def run(arguments: list[str]) -> None:
                 os.environ[variable] = str(command.threads)
             with collection_paused():
                 task = import_module(f"pfp.cli.{command.keys['task']}")
+                # Modules hold no garbage, and need not be searched for it.
+                gc.freeze()
             task.run(command)
 
 

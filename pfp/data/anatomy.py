@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from pfp.data.entries import reached
 from pfp.formats.obo import read_obo, read_synonyms
 from pfp.store.memory import collection_paused
 
@@ -39,13 +40,8 @@ class Anatomy:
 
     def within(self, parts: Sequence[str], wholes: Sequence[str]) -> np.ndarray:
         """Parts × wholes: whether the one is the other, a kind of it, or a part of it."""
-        # A few steps cost less than importing scipy's graph search.
-        starts = [self._number[part] for part in parts]
-        reached = step = sparse.eye_array(len(self.own_ids), dtype=bool, format="csr")[starts]
-        while step.nnz:
-            step = (step @ self._up) > reached
-            reached = reached + step
-        return reached[:, [self._number[whole] for whole in wholes]].toarray()
+        starts = sparse.eye_array(len(self.own_ids), dtype=bool, format="csr")[[self._number[part] for part in parts]]
+        return reached(starts, self._up)[:, [self._number[whole] for whole in wholes]].toarray()
 
 
 def _plain(name: str) -> str:

@@ -33,3 +33,13 @@ def row_starts(rows: np.ndarray, height: int) -> np.ndarray:
 def best_in_rows(starts: np.ndarray, scores: np.ndarray, most: int) -> np.ndarray:
     """The places of each row's `most` highest scores, highest first. Of equal ones the first comes first."""
     return _core.highest_places(np.ascontiguousarray(scores, np.float32), as_indices(starts), most)
+
+
+def reached(starts: sparse.csr_array, edges: sparse.csr_array) -> sparse.csr_array:
+    """Flags for each row's `starts` and all that the `edges` lead to from there, cycles or not."""
+    # A few steps cost less than importing scipy's graph search.
+    found = step = starts
+    while step.nnz:
+        step = (step @ edges) > found
+        found = found + step
+    return found

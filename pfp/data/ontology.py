@@ -105,25 +105,14 @@ class Ontology:
         terms = {"term": [*self.ids, *self.alt_ids, *self.obsolete], "index": indices, "status": status}
         return pl.DataFrame(terms).unique("term", keep="first", maintain_order=True)
 
-    @cached_property
-    def _known_ids(self) -> pl.Enum:
-        return pl.Enum(self.lookup["term"])
-
     def locate(self, terms: pl.Series) -> np.ndarray:
         """Each term's row in `lookup`, or -1. For millions of rows this is far quicker than `resolve`."""
-
-        def rows(ids: pl.Series) -> np.ndarray:
-            return (
-                ids.cast(self._known_ids, strict=False)
-                .to_physical()
-                .cast(pl.Int32)
-                .fill_null(-1)
-                .to_numpy(writable=True)
-            )
-
-        found = rows(terms)
+        known = self.lookup["term"].hash().to_numpy()
+        found = _core.find_hashes(known, terms.hash().to_numpy())
         if len(odd := np.flatnonzero(found < 0)):
-            found[odd] = rows(pl.select(term_id(pl.lit(terms.gather(odd)))).to_series())
+            found[odd] = _core.find_hashes(
+                known, pl.select(term_id(pl.lit(terms.gather(odd))).hash()).to_series().to_numpy()
+            )
         return found
 
     def resolve(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -192,7 +181,7 @@ def _build(obo: Obo, path: Path) -> Ontology:
     number = np.argsort(order).astype(np.int32)
     terms = [terms[index] for index in order]
     current = {term.id: index for index, term in enumerate(terms)}
-    alt_ids = {alt: index for index, term in enumerate(terms) for alt in sorted(term.alt_ids)}
+    alt_ids = {alt: index for index, term in enumerate(terms) if term.alt_ids for alt in sorted(term.alt_ids)}
     return Ontology(
         ids=list(current),
         names=[term.name for term in terms],

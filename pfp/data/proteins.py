@@ -65,7 +65,8 @@ class IdMatcher:
             (isoform, self._loose),
         ):
             found.append(left.with_columns(key=key).join(keys, on="key").select("protein", "row"))
-            left = left.join(found[-1], on="protein", how="anti")
+            if (left := left.join(found[-1], on="protein", how="anti")).is_empty():
+                break
         return pl.concat(found)
 
     def rows_of(self, ids: pl.Series, source: Path, what: str) -> np.ndarray:

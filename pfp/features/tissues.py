@@ -10,6 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from pfp.data.anatomy import TOO_GENERAL, Anatomy, match_samples
+from pfp.data.entries import reached
 from pfp.data.ontology import Ontology
 from pfp.data.proteins import IdMatcher, bare_id
 from pfp.errors import InputError
@@ -34,12 +35,16 @@ class TissueLevels:
 
     def lowest(self, rows: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each protein and term: the TPM of the tissue where it is lowest, or NaN, and that tissue."""
-        tpm, tissue = np.full(len(rows), np.nan, dtype=np.float32), np.full(len(rows), -1)
-        linked = np.flatnonzero(self.group_of[terms])
-        tissues = self.groups[self.group_of[terms[linked]]]
-        levels = self.tpm[rows[linked, None], self.column_of[tissues]]
-        place = np.arange(len(linked)), np.nan_to_num(levels, nan=np.inf).argmin(axis=1)
-        tpm[linked], tissue[linked] = levels[place], tissues[place]
+        tpm, tissue = np.full(len(rows), np.nan, dtype=np.float32), np.full(len(rows), -1, dtype=np.int32)
+        linked = np.flatnonzero((self.group_of > 0).take(terms))
+        groups = self.group_of.take(terms[linked])
+        # Most terms have one tissue or two, so each round has fewer rows.
+        for members in self.groups.T:
+            more = np.flatnonzero(members.take(groups) >= 0)
+            linked, groups = linked[more], groups[more]
+            levels = self.tpm[rows[linked], self.column_of[members][groups]]
+            lower = (levels < tpm[linked]) | np.isnan(tpm[linked])
+            tpm[linked[lower]], tissue[linked[lower]] = levels[lower], members[groups[lower]]
         return tpm, tissue
 
 
@@ -85,9 +90,9 @@ class TissueExpression:
         # Many tissues have the same samples.
         sets, column_of = np.unique(counts_for, axis=1, return_inverse=True)
         self._column_of = np.append(column_of, -1)
-        weights = np.column_stack([sets, np.ones(len(sets)), np.zeros(len(sets))]).astype(np.float32)
+        weights = sparse.csr_array(np.column_stack([sets, np.ones(len(sets)), np.zeros(len(sets))]))
         with np.errstate(invalid="ignore"):
-            self._means = (np.nan_to_num(table.tpm) @ weights.astype(np.float64)) / (~np.isnan(table.tpm) @ weights)
+            self._means = np.ascontiguousarray((np.nan_to_num(table.tpm) @ weights) / (~np.isnan(table.tpm) @ weights))
         mapping = read_id_map(id_map) if id_map else None
         self._lookups = [_Lookup(column, mapping) for column in table.ids]
 
@@ -139,8 +144,8 @@ def _given(samples: list[str], path: Path, body: Anatomy) -> pl.DataFrame:
 
 
 def _groups(ontology: Ontology, terms: pl.Series, tissues: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    own = sparse.csr_array((np.ones(len(terms)), (terms, tissues)), (len(ontology), count))
-    inherited = (ontology.lineages(np.arange(len(ontology))) @ own).sorted_indices()
+    own = sparse.csr_array((np.ones(len(terms), bool), (terms, tissues)), (len(ontology), count))
+    inherited = reached(own.T.tocsr(), ontology.children).T.tocsr()
     members, numbers = inherited.indices.tolist(), {tuple[int, ...](): 0}
     # One more place, at the end, stands for every term that the ontology lacks.
     group_of, starts = np.zeros(len(ontology) + 1, dtype=np.int32), inherited.indptr.tolist()

@@ -47,8 +47,11 @@ def read_expression(path: Path) -> Expression:
     for rows in table.blocks(**{str(column): column for column in range(table.width)}):
         # FANTOM5 puts each sample's totals above the peaks.
         rows = rows.filter(~pl.col("0").str.contains(r"^\d\dSTAT:").fill_null(False))
-        values = rows.select(numbers(cells).cast(pl.Float32)).to_numpy()
-        blank = rows.select(cells.is_null() | cells.str.to_uppercase().is_in(MISSING)).to_numpy()
+        values = rows.select(cells.cast(pl.Float64, strict=False).cast(pl.Float32)).to_numpy(writable=True)
+        # Few rows need more than a cast.
+        odd, blank = np.flatnonzero(np.isnan(values).any(axis=1)), np.zeros(values.shape, dtype=bool)
+        values[odd] = rows[odd].select(numbers(cells).cast(pl.Float32)).to_numpy()
+        blank[odd] = rows[odd].select(cells.is_null() | cells.str.to_uppercase().is_in(MISSING)).to_numpy()
         faulty = ~(blank | (np.isfinite(values) & (values >= 0))).all(axis=1)
         problem = "expected TPM: a number of 0 or more, with no thousands separator, and not a logarithm"
         refuse(path, rows.filter(faulty), pl.lit(True), problem)

@@ -19,7 +19,7 @@ import polars as pl
 
 from pfp.errors import InputError, SettingsError, require_choice
 from pfp.formats.tsv import write_rows
-from pfp.store.atomic import writing
+from pfp.store.atomic import Syncer, writing
 
 FILES = {"tsv": "predictions.tsv", "gaf": "predictions.gaf", "kaggle": "submission.tsv", "cafa3": "*_[123]_*.txt"}
 MOST_TERMS = 1500
@@ -47,6 +47,7 @@ class Writer:
     def __init__(self, out: Path, format: str, entry: Entry, files: ExitStack) -> None:
         self.out, self.format, self.entry, self._stack = out, format, entry, files
         self.files: dict[str, IO[bytes]] = {}
+        self.syncer = Syncer()
 
     def _file(self, name: str, opening: str = "") -> IO[bytes]:
         if name not in self.files:
@@ -56,7 +57,8 @@ class Writer:
 
     def write(self, rows: pl.DataFrame) -> None:
         if self.format == "tsv":
-            write_rows(self._file(FILES["tsv"]), rows.drop("taxon"))
+            write_rows(file := self._file(FILES["tsv"]), rows.drop("taxon", strict=False))
+            self.syncer.start(file)
         elif self.format == "gaf":
             opening = f"!gaf-version: 2.2\n!generated-by: pfp\n!date-generated: {date.today()}\n"
             self._file(FILES["gaf"], opening).write(_plain(_gaf(rows)))
@@ -79,6 +81,7 @@ def submission(out: Path, format: str, entry: Entry) -> Iterator[Writer]:
     require_choice("format", format, FILES)
     with ExitStack() as files:
         yield (writer := Writer(out, format, entry, files))
+        writer.syncer.wait()
         for file in writer.files.values() if format == "cafa3" else ():
             file.write(b"END\n")
 

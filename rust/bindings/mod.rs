@@ -21,7 +21,7 @@ impl From<Error> for PyErr {
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use super::cafa::{collect_scores, locate, mean_of_views, propagate, sample_views, threshold_steps};
+    use super::cafa::{collect_scores, find_hashes, locate, mean_of_views, propagate, sample_views, threshold_steps};
     #[pymodule_export]
     use super::matrix::{Directions, Matrix, Network, QueryColumns, first_members, kmer_frequencies};
     #[pymodule_export]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,9 +55,6 @@ def write_predictions(blocks: Iterable[tuple[pl.Series, pl.DataFrame]], out: Pat
             write_rows(specific, calls)
             write_rows(silent, uncalled)
             writer.write(_spelt(rows) if format == "tsv" else rows)
-            # The disk then works while the next block is scored, and not after the last.
-            for file in writer.files.values() if format == "tsv" else ():
-                os.fsync(file.fileno())
             tally.add(proteins, calls)
         if not tally.proteins:
             raise InputError(

@@ -40,13 +40,16 @@ def filter_rows(
     total, removed, watched, waiting = 0, 0, [], list[pl.DataFrame]()
     with submission(out, format, entry) as writer, writing(out / OUTPUTS[0]) as losses:
         for rows in measured:
-            dropped = rows.select(is_dropped(cutoff)).to_series()
-            lost, kept = rows.filter(dropped), rows["protein", "term", "score", "taxon"].filter(~dropped)
+            dropped = rows["tpm"].to_frame().select(is_dropped(cutoff)).to_series()
+            lost = rows["protein", "term", "score", "tissue", "tpm"].filter(dropped)
             why = sieve.expression.tissues[lost["tissue"]].with_columns(tpm=lost["tpm"], cutoff=cutoff)
             write_rows(losses, lost["protein", "term", "score"].hstack(why))
             total, removed = total + len(rows), removed + len(lost)
             # A submission's limit of terms needs all of a protein's rows, wherever they stand.
-            (writer.write if format == "tsv" else waiting.append)(kept)
+            if format == "tsv":
+                writer.write(rows["protein", "term", "score"].filter(~dropped))
+            else:
+                waiting.append(rows["protein", "term", "score", "place"].filter(~dropped))
             if watch:
                 asked = pl.when(pl.col("given").is_in(watch)).then("given").otherwise("protein")
                 watched.append(rows.with_columns(protein=asked).filter(pl.col("protein").is_in(watch)))
@@ -54,6 +57,7 @@ def filter_rows(
             if not mapped:
                 raise InputError(f"there are no {what} among {of:,}; check filip.id_map, filip.links and the ids")
         if waiting:
-            writer.write(pl.concat(waiting))
+            kept = pl.concat(waiting)
+            writer.write(kept.with_columns(taxon=sieve.proteins["taxon"].gather(kept["place"])))
     write_table(out / OUTPUTS[1], sieve.expression.samples)
     return Filtered([*writer.files, *OUTPUTS], total, removed, pl.concat(watched) if watched else pl.DataFrame())

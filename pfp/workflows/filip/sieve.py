@@ -25,27 +25,23 @@ class Sieve:
         self.terms_met = np.zeros(len(expression.group_of), dtype=bool)
 
     def measure(self, blocks: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        """Adds taxon, tissue and tpm, which is null for a term without a tissue or a protein without data.
+        """Adds the `place` in `proteins`, tissue and tpm.
 
+        The last is null for a term without a tissue or a protein without data.
         A protein that is a target takes the target's id, and `given` keeps its own.
         """
         # Looking new proteins up costs the same for few as for many.
-        return map(self._measure, joined(blocks, len, 1 << 20))
+        return map(self._measure, joined(blocks, len, 1 << 21))
 
     def _measure(self, rows: pl.DataFrame) -> pl.DataFrame:
         runs = rows["protein"].rle().struct.unnest()
         distinct = runs["value"].unique(maintain_order=True)
         self._meet(distinct.filter(~distinct.is_in(self.proteins["id"].implode())))
         places = np.repeat(runs["value"].cast(pl.Enum(self.proteins["id"])).to_physical().to_numpy(), runs["len"])
-        terms = self._indices[self.ontology.locate(rows["term"])]
+        terms = self._indices.take(self.ontology.locate(rows["term"]))
         self.terms_met[terms] = True
         tpm, tissue = self.levels.lowest(places, terms)
-        rows = rows.with_columns(
-            given="protein",
-            tpm=pl.Series(tpm, nan_to_null=True),
-            tissue=tissue,
-            taxon=self.proteins["taxon"].gather(places),
-        )
+        rows = rows.with_columns(given="protein", tpm=pl.Series(tpm, nan_to_null=True), tissue=tissue, place=places)
         return rows.with_columns(protein=self.proteins["target"].gather(places)) if self.targets else rows
 
     def _meet(self, ids: pl.Series) -> None:
