@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import logging
 from contextlib import ExitStack
-from itertools import chain
+from itertools import chain, starmap
 
 from pfp.cli.compose import Command
 from pfp.cli.output import REPORT_FILES, claim
 from pfp.errors import require_choice
+from pfp.features.tissues import Atlas, TissueExpression
 from pfp.formats.annotations import read_annotations
 from pfp.formats.predictions import read_predictions
 from pfp.formats.submissions import FILES, Entry
@@ -35,8 +36,11 @@ def run(command: Command) -> None:
         # The predictions are read while the other files are, and measured while they are written.
         blocks = chain.from_iterable(map(read_predictions, paths))
         blocks_ahead = threads.enter_context(reading_ahead(blocks, command.threads, depth=24))
+        atlas = threads.enter_context(
+            reading_ahead(starmap(Atlas, [inputs.tissue_files(tissues)]), command.threads, depth=1)
+        )
         ontology, rules, benchmark = inputs.ontology(keys["data"]["ontology"]), Rules(seed=keys["seed"]), None
-        sieve = Sieve(inputs.expression(tissues, ontology), ontology, inputs.targets(keys["cafa"]["targets"]))
+        sieve = Sieve(TissueExpression(ontology, next(atlas)), ontology, inputs.targets(keys["cafa"]["targets"]))
         measured = threads.enter_context(reading_ahead(sieve.measure(blocks_ahead), command.threads, depth=2))
         if keys["truth"]:
             truth, known = (

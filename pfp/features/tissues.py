@@ -48,28 +48,31 @@ class TissueLevels:
         return tpm, tissue
 
 
+class Atlas:
+    """The files about tissues, read and joined. `samples` shows how each sample was mapped."""
+
+    def __init__(self, expression: Path, anatomy: Path, links: Path, samples: Path | None, id_map: Path | None) -> None:
+        self.table, self.body = table, body = read_expression(expression), Anatomy(anatomy)
+        self.samples = _given(table.samples, samples, body) if samples else match_samples(table.samples, body)
+        if self.samples["uberon_label"].is_null().all():
+            problem = f"no sample, such as {table.samples[0]!r}, maps to Uberon; list them in filip.samples"
+            raise InputError.at(samples or expression, problem)
+        self.links_path, self.links = links, read_links(links).rename({"key": "term"})
+        mapping = read_id_map(id_map) if id_map else None
+        self.lookups = [_Lookup(column, mapping) for column in table.ids]
+
+
 class TissueExpression:
     """A term belongs to the tissues of its own links and of its ancestors', so it never outlasts an ancestor.
 
-    `samples` shows how each sample was mapped, and `tissues` names those that have both a term and a sample.
+    `tissues` names those that have both a term and a sample.
     """
 
-    def __init__(
-        self,
-        ontology: Ontology,
-        expression: Path,
-        anatomy: Path,
-        links: Path,
-        samples: Path | None,
-        id_map: Path | None,
-    ) -> None:
-        table, body = read_expression(expression), Anatomy(anatomy)
-        self.samples = _given(table.samples, samples, body) if samples else match_samples(table.samples, body)
-        if (mapped := self.samples.drop_nulls("uberon_label")).is_empty():
-            problem = f"no sample, such as {table.samples[0]!r}, maps to Uberon; list them in filip.samples"
-            raise InputError.at(samples or expression, problem)
+    def __init__(self, ontology: Ontology, atlas: Atlas) -> None:
+        table, body, mapped = atlas.table, atlas.body, atlas.samples.drop_nulls("uberon_label")
+        self.samples, self._lookups = atlas.samples, atlas.lookups
         usable = pl.col("tissue").is_in(list(body.names.keys() - set(TOO_GENERAL))) & (pl.col("index") >= 0)
-        linked = ontology.resolve(read_links(links).rename({"key": "term"})).filter(usable)
+        linked = ontology.resolve(atlas.links).filter(usable)
 
         # A sample counts for a tissue that it is, is part of, or contains.
         tissues, places = linked["tissue"].unique().sort(), mapped["uberon"].to_list()
@@ -81,7 +84,7 @@ class TissueExpression:
         )
         if not len(tissues):
             raise InputError.at(
-                links, "no linked tissue has a sample; check the links, the samples and both ontologies"
+                atlas.links_path, "no linked tissue has a sample; check the links, the samples and both ontologies"
             )
         self.tissues = pl.DataFrame({"tissue": tissues, "tissue_name": [body.names[name] for name in tissues]})
         linked = linked.join(self.tissues.with_row_index("place"), on="tissue")
@@ -93,8 +96,6 @@ class TissueExpression:
         weights = sparse.csr_array(np.column_stack([sets, np.ones(len(sets)), np.zeros(len(sets))]))
         with np.errstate(invalid="ignore"):
             self._means = np.ascontiguousarray((np.nan_to_num(table.tpm) @ weights) / (~np.isnan(table.tpm) @ weights))
-        mapping = read_id_map(id_map) if id_map else None
-        self._lookups = [_Lookup(column, mapping) for column in table.ids]
 
     def levels(self, proteins: pl.Series) -> TissueLevels:
         """Rows of one protein are summed. Each protein is sought by the first id column that knows it."""

@@ -71,14 +71,16 @@ class Inputs:
             return VectorFile(self.file(source))
         return Embedder(str(source), self.cache, threads)
 
-    def expression(self, tissues: Tissues, ontology: Ontology) -> TissueExpression:
-        from pfp.features.tissues import TissueExpression
-
+    def tissue_files(self, tissues: Tissues) -> tuple[Path, Path, Path, Path | None, Path | None]:
+        """What an `Atlas` reads."""
         wanted = {"expression": "a table of TPM", "anatomy": "Uberon as OBO", "links": "a table of GO and Uberon terms"}
         paths = [self.file(required(getattr(tissues, key), f"filip.{key}", what)) for key, what in wanted.items()]
-        return TissueExpression(
-            ontology, paths[0], paths[1], paths[2], self.optional(tissues.samples), self.optional(tissues.id_map)
-        )
+        return paths[0], paths[1], paths[2], self.optional(tissues.samples), self.optional(tissues.id_map)
+
+    def expression(self, tissues: Tissues, ontology: Ontology) -> TissueExpression:
+        from pfp.features.tissues import Atlas, TissueExpression
+
+        return TissueExpression(ontology, Atlas(*self.tissue_files(tissues)))
 
     def dataset(self, data: Data) -> Dataset:
         evidence_codes(data.evidence)
