@@ -3,7 +3,6 @@
 Everything trains on the labels of 2022. The chain is scored on what those proteins had gained by 2025.
 """
 
-import json
 import os
 import shutil
 import sys
@@ -21,7 +20,7 @@ from pfp.data.proteins import load_proteins
 from pfp.external import diamond
 from pfp.store.cache import Cache
 from pfp.workflows.annotation.train import Trainer, Training
-from pfp.workflows.benchmark import KINDS, build_sets, read_release
+from pfp.workflows.benchmark import KINDS, PROTEIN_BINDING, build_sets, read_release
 from pfp.workflows.inputs import Inputs
 from pfp.workflows.settings import Data, Tissues
 
@@ -50,14 +49,29 @@ def human(folder: Path) -> tuple[pl.DataFrame, dict]:
 
 
 def dcgo(folder: Path) -> None:
-    data, rows = keys("data", human(folder)[1] | {"evidence": "experimental"}), []
+    """A fifth of the proteins is kept from training altogether. The cost is that of training on all."""
+    (proteins, data), ontology, predictions = human(folder), Ontology.load(ONTOLOGY), {}
+    unseen = np.random.default_rng(0).random(len(proteins)) < 0.2
+    queries, seen = (
+        fasta(proteins.filter(unseen), folder / "unseen.fa"),
+        fasta(proteins.filter(~unseen), folder / "seen.fa"),
+    )
     for name, stack in product(("dcgo", "naive"), (True, False)):
-        out = folder / f"{name}-{stack}"
-        cost = pfp("task=train", *data, f"predictors={name}", f"stack={stack}", f"out={out}", f"cache={out}-cache")
-        card = json.loads((out / "model/model.json").read_text())
-        fmax = {row["aspect"]: row["fmax"] for row in card["validation"]["scores"] if row["method"] == "stack"}
-        rows.append({"predictor": name, "stack": stack, "proteins": card["proteins"], **fmax, **cost._asdict()})
-    show(rows)
+        method, out = f"{name} stack={stack}", folder / f"{name}-{stack}"
+        training = ("task=train", f"predictors={name}", f"stack={stack}", "data.evidence=experimental")
+        print(method, pfp(*training, *keys("data", data), f"out={out}-all", f"cache={out}-cache"))
+        pfp(*training, *keys("data", data | {"sequences": seen}), f"out={out}", f"cache={out}-cache")
+        domains = [f"query.domains={DOMAINS}"] * (name == "dcgo")
+        pfp("task=predict", f"model={out}/model", f"query.sequences={queries}", *domains, f"out={out}-predicted")
+        predictions[method] = Path(f"{out}-predicted/predictions.tsv")
+    truth = pl.read_csv(LABELS, separator="\t")
+    truth = truth.join(proteins.filter(unseen), left_on="protein", right_on="id", how="semi")
+    binding = {ontology.ids[term] for term in ontology.lineages(ontology.indices([PROTEIN_BINDING])).indices}
+    for terms in (None, sorted(set(ontology.ids) - binding)):
+        print("Without protein binding and its ancestors" if terms else "All terms")
+        result = evaluate(predictions, truth, ontology, terms=terms, evidence="experimental")
+        show(result.scores.select("method", "aspect", "fmax", "wfmax", "coverage"))
+        show(result.comparisons.filter(aspect="molecular_function"))
 
 
 def chain(folder: Path) -> None:
