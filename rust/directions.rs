@@ -8,7 +8,7 @@ use crate::highest::{keep_first, key};
 use multiversion::multiversion;
 
 const ROWS: usize = 32;
-const QUERIES: usize = 4;
+const QUERIES: usize = 5;
 /// Up to this width and these lengths, a product of rounded vectors fits 16 bits.
 const MAX_WIDTH: usize = 192;
 const ROW_LENGTH: f32 = 250.0;
@@ -116,6 +116,9 @@ fn shortlists(index: &Directions, queries: &[f32], count: usize) -> Vec<Vec<u32>
         {
             for ((sums, list), &offset) in tile(rows, group).iter().zip(lists).zip(offsets) {
                 let product = |lane: usize| sums[lane].wrapping_sub(offset);
+                if !(0..ROWS).fold(false, |any, lane| any | (product(lane) >= list.lowest)) {
+                    continue;
+                }
                 let mut passing =
                     present & (0..ROWS).fold(0, |set, lane| set | u32::from(product(lane) >= list.lowest) << lane);
                 while passing != 0 {
