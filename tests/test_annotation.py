@@ -110,6 +110,18 @@ def test_scores_do_not_depend_on_the_rest_of_the_file(trained):
         )
 
 
+def test_a_file_of_many_blocks_is_checked_first_and_gives_the_same_rows(trained, tmp_path, monkeypatch):
+    model, text = load_model(trained / "model"), (trained / "new.fa").read_text().splitlines(keepends=True)
+    files = [write(tmp_path / f"{start}.fa", "".join(text[start : start + 4])) for start in (0, 4)]
+    monkeypatch.setattr("pfp.workflows.annotation.predict.BLOCK", 1)
+    rows = annotate(model, files)
+    assert rows.rows() == tsv(trained / "out/predictions.tsv").head(len(rows)).rows()
+    assert rows["protein"].n_unique() == 4
+    monkeypatch.delattr("pfp.external.diamond.search")
+    with pytest.raises(InputError, match="id of an earlier sequence"):
+        annotate(model, [*files, write(tmp_path / "again.fa", "".join(text[:2]))])
+
+
 def test_a_high_threshold_leaves_proteins_without_a_call_and_a_list_limits_the_terms(example, trained, tmp_path):
     pfp(
         "task=predict",

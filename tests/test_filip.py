@@ -1,3 +1,5 @@
+import resource
+
 import numpy as np
 import polars as pl
 import pytest
@@ -89,6 +91,16 @@ def test_what_is_dropped_and_what_is_kept(folder):
 def test_nothing_mapping_is_an_error(folder):
     assert "no proteins with expression" in refusal(*FILTER, "out=out", cwd=folder)
     assert not (folder / "out/predictions.tsv").exists()
+
+
+def test_a_full_disk_is_one_clear_error_and_leaves_no_half_file(folder):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    write(folder / "all.tsv", f"A\t{LIVER}\t0.5\n" * 20_000)
+    line = refusal(*FILTER, "filip.id_map=ids.tsv", "out=out", "cache=cache", cwd=folder, preexec_fn=little_room)
+    assert "free some space" in line
+    assert [path.name for path in (folder / "out").iterdir()] == ["run.json"]
 
 
 def test_cafa_targets_are_looked_up_by_their_names_and_keep_their_ids(folder):

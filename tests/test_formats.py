@@ -271,6 +271,13 @@ def test_a_file_a_folder_a_glob_or_a_list(tmp_path):
     assert find_files(tmp_path) == find_files(f"{tmp_path}/*.fa") == find_files([*files, files[0]]) == files
 
 
+def test_a_misspelt_domain_of_life_is_refused_and_viruses_are_not(tmp_path):
+    path, domains = write(tmp_path / "taxa.tsv", "7\tBacteria\n8\tViruses\n"), ["bacteria", "eukaryota"]
+    assert read_taxa(path, domains) == {7: "bacteria", 8: "viruses"}
+    with pytest.raises(InputError, match=r"2.*'Eukarya' is no domain"):
+        read_taxa(write(path, "7\tBacteria\n8\tEukarya\n"), domains)
+
+
 def test_text_never_becomes_a_formula(tmp_path):
     write_table(tmp_path / "table.tsv", pl.DataFrame({"name": ["=1+1", "plain"], "gain": [-0.5, 1.0]}))
     assert (tmp_path / "table.tsv").read_text() == "name\tgain\n'=1+1\t-0.5\nplain\t1.0\n"

@@ -6,6 +6,7 @@ from itertools import pairwise
 from math import log2
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score
@@ -13,13 +14,17 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from pfp import KmerFrequencies, _core
 from pfp.data.entries import best_in_rows, values_at
+from pfp.features.homology import Hits
 from pfp.features.matrix import FeatureMatrix
 from pfp.features.neighbours import neighbour_lists
+from pfp.features.tissues import TissueLevels
 from pfp.learners import NearestNeighbour, RandomForest
 from pfp.learners.bag import Bag, Queries
 from pfp.learners.rowsets import RowSets
 from pfp.metrics.term_centric import precision_at_recalls, quality
+from pfp.predictors.base import Batch
 from pfp.predictors.layers import Lesson, Trained, layer_arrays, new_network, train_networks
+from pfp.predictors.neighbours import LISTED, Index
 from pfp.predictors.transfer import Transfer, View, mean_of, sample
 from pfp.store.cache import Cache
 
@@ -240,7 +245,7 @@ def test_transfer_and_look_ups_match_dense_arithmetic(seed):
         (View.of(sparse.csr_array(grades), np.arange(9) // 2), grades[np.arange(9) // 2]),
         strict=True,
     )
-    np.testing.assert_allclose([view.matrix().toarray() for view in views], expected, atol=1e-6)
+    np.testing.assert_allclose([view.matrix().toarray() for view in views], expected, atol=2e-6)
     mean = np.mean(expected, axis=0)
     np.testing.assert_allclose(mean_of(views, 0.1).toarray(), mean * (mean >= 0.1), atol=1e-6)
     rows, terms = np.sort(random.integers(18, size=200)), random.integers(150, size=200)
@@ -283,6 +288,44 @@ def test_a_kept_network_gives_scikit_learns_scores_whatever_the_other_rows(seed)
     trained = Trained(layer_arrays(network, "kept"), "kept", (mean, scale))
     np.testing.assert_allclose(scores := trained.outputs(X.T), network.predict_proba(standard), atol=1e-5)
     assert (trained.outputs(X[-1:].T) == scores[-1]).all()
+
+
+def test_a_term_that_every_subject_has_gets_a_share_of_exactly_one():
+    queries, weights = np.arange(50).repeat(40), np.random.default_rng(0).random(2000)
+    shares = Transfer(queries, 0 * queries, sparse.csr_array([[1]]), 50).share(weights)
+    assert (shares.matrix().toarray() == 1).all()
+
+
+@seeds
+def test_neighbours_are_fitted_and_not_hidden_and_hits_come_first(seed):
+    random, unknown = np.random.default_rng(seed), np.full(600, -1)
+    vectors = random.normal(size=(600, 8)).astype(np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    training, fitted = Batch(pl.DataFrame({"sequence": ["MKV"] * 600}), unknown, unknown), random.random(600) < 0.8
+    hidden, hit = random.integers(20, size=(5, 600)) == np.arange(2)[:, None, None]
+    batch, cosines, ones = training.take(np.arange(5)), vectors[:5] @ vectors.T, np.ones(hit.sum())
+    batch.hidden, batch.hits = sparse.csr_array(hidden), Hits(*hit.nonzero(), ones, ones, ones)
+    index = Index(training, fitted, vectors[fitted])
+    listed = index.nearest(batch, vectors[:5])
+    for found, bonus in ((listed, 0), (index.hits_first(batch, vectors[:5], listed), 3 * hit)):
+        expected = np.argsort(-np.where(fitted & ~hidden, cosines + bonus, -9))[:, :LISTED]
+        assert (np.sort(found.rows) == np.sort(expected)).all()
+        np.testing.assert_allclose(found.cosine, np.take_along_axis(cosines, found.rows, axis=1), atol=1e-6)
+    assert ((found.overlap > 0) == np.take_along_axis(hit, found.rows, axis=1)).all()
+
+
+@seeds
+def test_the_lowest_tissue_matches_a_loop(seed):
+    random = np.random.default_rng(seed)
+    tpm = np.where(random.random((6, 5)) < 0.3, np.nan, random.integers(4, size=(6, 5))).astype(np.float32)
+    groups, column_of = np.array([[-1, -1, -1], [2, -1, -1], [0, 3, -1], [1, 2, 3]]), np.array([1, 0, 1, 2, -1])
+    rows, terms = random.integers(6, size=50), random.integers(4, size=50)
+    for row, term, *found in zip(
+        rows, terms, *TissueLevels(tpm, column_of, groups, np.arange(4)).lowest(rows, terms), strict=True
+    ):
+        levels = [(tpm[row, column_of[tissue]], tissue) for tissue in groups[term] if tissue >= 0]
+        known = [each for each in levels if not np.isnan(each[0])]
+        assert tuple(found) == min(known) if known else np.isnan(found[0])
 
 
 def test_no_arguments_make_the_bindings_panic():
@@ -328,6 +371,7 @@ def test_no_arguments_make_the_bindings_panic():
         lambda: _core.sample_views(views(), (random.choice([0, 4]), number()), lists()),
         lambda: _core.Directions(vectors := reals(np.float32), number()).nearest(vectors, reals(np.float32), number()),
         lambda: _core.Network([(reals(np.float32), reals(np.float32))]).outputs([reals(np.float32)] * (number() % 3)),
+        lambda: _core.find_hashes(ints().astype(np.uint64), ints().astype(np.uint64)),
         lambda: _core.locate(lists(), ints(), ints()),
         lambda: _core.highest_places(reals(np.float32), lists()[0], number()),
         lambda: _core.threshold_steps(lists(), reals(), (lists(), lists(), reals(size=6)), reals(), 1),

@@ -77,7 +77,7 @@ def test_scores_change_only_with_the_algorithm_version(quick_results):
     rows = pl.read_csv(quick_results.encode(), separator="\t").filter(
         pl.col("method").is_in(["nb", "ab", "c45", "lb", "rt", "rf", "part", "knn"])
     )
-    assert (ALGORITHM_VERSION, round(rows["auroc"].sum(), 4)) == (1, PINNED)
+    assert (ALGORITHM_VERSION, round(rows["auroc"].sum(), 4)) == (2, PINNED)
 
 
 def test_one_worker_gives_what_two_gave(quick_results, tmp_path):

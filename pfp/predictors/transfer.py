@@ -38,7 +38,10 @@ class View:
         return replace(self, parts=other.parts + self.parts) if other else self
 
     def matrix(self) -> sparse.csr_array:
-        return mean_of([self])
+        """To six decimals, so that shares which are equal tie, whatever their sums lost."""
+        scores = mean_of([self])
+        scores.data.round(6, out=scores.data)
+        return scores
 
 
 def mean_of(views: Sequence[View], least: float = 0) -> sparse.csr_array:
