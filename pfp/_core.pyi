@@ -37,6 +37,9 @@ def highest_places(values: Singles, starts: Indices, count: int) -> Indices:
 def find_hashes(known: NDArray[np.uint64], sought: NDArray[np.uint64]) -> Indices:
     """The first place of each sought hash among the known ones, or -1."""
 
+def join_cells(columns: Sequence[tuple[bytes, Indices, Indices]]) -> NDArray[np.uint8]:
+    """Tab-separated rows. A column is some lines of text, where each starts, and the line that each row takes."""
+
 def locate(stored: Lists, rows: Indices, terms: Indices) -> Indices:
     """Each pair's place among the entries of sorted lists, or -1."""
 

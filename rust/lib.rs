@@ -2,6 +2,7 @@
 
 pub mod bags;
 pub mod cafa;
+pub mod cells;
 pub mod ces;
 pub mod diagram;
 pub mod directions;

@@ -5,7 +5,6 @@
 
 use crate::error::{Result, check, check_length};
 use multiversion::multiversion;
-use std::array::from_fn;
 
 const EXAMPLES: usize = 16;
 const UNITS: usize = 4;
@@ -50,19 +49,22 @@ impl Network {
         check_length("inputs", inputs.len(), self.0[0].inputs)?;
         let (count, width) = (inputs[0].len(), self.0[self.0.len() - 1].outputs);
         inputs.iter().try_for_each(|values| check_length("an input", values.len(), count))?;
-        let (mut found, mut blocks, mut above) = (Vec::with_capacity(count * width), vec![vec![]; BLOCKS], vec![]);
+        let mut blocks = vec![Activations::default(); BLOCKS * inputs.len()];
+        let (mut found, mut below, mut above) = (Vec::with_capacity(count * width), vec![], vec![]);
         for first in (0..count).step_by(BLOCKS * EXAMPLES) {
             let span = first..count.min(first + BLOCKS * EXAMPLES);
-            blocks.iter_mut().for_each(Vec::clear);
-            for values in inputs {
+            for (input, values) in inputs.iter().enumerate() {
                 let (whole, rest) = values[span.clone()].as_chunks();
-                let last = (!rest.is_empty()).then(|| from_fn(|example| rest.get(example).map_or(0.0, |&value| value)));
-                blocks.iter_mut().zip(whole.iter().chain(&last)).for_each(|(block, &own)| block.push(Activations(own)));
+                whole.iter().enumerate().for_each(|(block, &own)| blocks[block * inputs.len() + input].0 = own);
+                if !rest.is_empty() {
+                    blocks[whole.len() * inputs.len() + input].0[..rest.len()].copy_from_slice(rest);
+                }
             }
-            for (below, start) in blocks.iter_mut().zip(span.step_by(EXAMPLES)) {
+            for (block, start) in blocks.chunks(inputs.len()).zip(span.step_by(EXAMPLES)) {
                 for (depth, layer) in self.0.iter().enumerate() {
-                    apply(layer, below, &mut above, if depth + 1 < self.0.len() { 0.0 } else { f32::NEG_INFINITY });
-                    std::mem::swap(below, &mut above);
+                    let floor = if depth + 1 < self.0.len() { 0.0 } else { f32::NEG_INFINITY };
+                    apply(layer, if depth == 0 { block } else { &below }, &mut above, floor);
+                    std::mem::swap(&mut below, &mut above);
                 }
                 for example in 0..EXAMPLES.min(count - start) {
                     found.extend(below[..width].iter().map(|unit| 1.0 / (1.0 + (-unit.0[example]).exp())));
@@ -75,8 +77,8 @@ impl Network {
 
 #[multiversion(targets("x86_64+avx2+fma"))]
 fn apply(layer: &Layer, below: &[Activations], above: &mut Vec<Activations>, floor: f32) {
-    above.clear();
-    for group in layer.groups.chunks(layer.inputs + 1) {
+    above.resize(layer.outputs.next_multiple_of(UNITS), Activations::default());
+    for (group, above) in layer.groups.chunks(layer.inputs + 1).zip(above.as_chunks_mut::<UNITS>().0) {
         let mut sums = [[0.0; EXAMPLES]; UNITS];
         (0..UNITS).for_each(|unit| sums[unit] = [group[0][unit]; EXAMPLES]);
         for (weights, input) in group[1..].iter().zip(below) {
@@ -84,9 +86,8 @@ fn apply(layer: &Layer, below: &[Activations], above: &mut Vec<Activations>, flo
                 (0..EXAMPLES).for_each(|example| sums[example] = input.0[example].mul_add(weight, sums[example]));
             }
         }
-        for mut sums in sums {
-            sums.iter_mut().for_each(|sum| *sum = if *sum > floor { *sum } else { floor });
-            above.push(Activations(sums));
+        for (sums, unit) in sums.iter().zip(above) {
+            unit.0.iter_mut().zip(sums).for_each(|(own, &sum)| *own = if sum > floor { sum } else { floor });
         }
     }
 }

@@ -92,7 +92,7 @@ class Stack:
 
     def _consistent(self, rows: np.ndarray, terms: np.ndarray, scores: np.ndarray, height: int) -> sparse.csr_array:
         ontology = self.reference.ontology
-        return ontology.propagate(ontology.matrix(rows, terms, height, scores))
+        return ontology.propagate(sparse.csr_array((scores, (rows, terms)), (height, len(ontology))))
 
 
 def published(scores: sparse.csr_array, ontology: Ontology) -> sparse.csr_array:

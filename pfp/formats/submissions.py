@@ -18,6 +18,7 @@ from typing import IO
 import polars as pl
 
 from pfp.errors import InputError, SettingsError, require_choice
+from pfp.formats.coded import CodedTable
 from pfp.formats.tsv import write_rows
 from pfp.store.atomic import Syncer, writing
 
@@ -54,6 +55,13 @@ class Writer:
             self.files[name] = self._stack.enter_context(writing(self.out / name))
             self.files[name].write(opening.encode())
         return self.files[name]
+
+    def write_coded(self, rows: CodedTable) -> None:
+        if self.format == "tsv":
+            rows.without("taxon").write(file := self._file(FILES["tsv"]))
+            self.syncer.start(file)
+        else:
+            self.write(rows.frame())
 
     def write(self, rows: pl.DataFrame) -> None:
         if self.format == "tsv":

@@ -79,12 +79,6 @@ pub fn sample_views<'py>(
 }
 
 #[pyfunction]
-pub fn find_hashes<'py>(py: Python<'py>, known: In<u64>, sought: In<u64>) -> PyResult<Array<'py, i32>> {
-    let (known, sought) = (known.as_slice()?, sought.as_slice()?);
-    Ok(py.detach(|| crate::hashes::find(known, sought))?.into_pyarray(py))
-}
-
-#[pyfunction]
 pub fn locate<'py>(py: Python<'py>, stored: InLists, rows: In<i32>, terms: In<i32>) -> PyResult<Array<'py, i32>> {
     let (stored, rows, terms) = (lists(&stored)?, rows.as_slice()?, terms.as_slice()?);
     Ok(py.detach(|| cafa::locate::locate(stored, rows, terms))?.into_pyarray(py))

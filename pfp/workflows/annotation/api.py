@@ -56,4 +56,4 @@ def annotate(
         if isinstance(sequences, Mapping):
             (path := Path(folder, "sequences")).write_text(as_fasta(sequences, sequences.values()), "utf-8")
             sequences = path
-        return pl.concat(rows.drop("taxon") for _, rows in annotator.annotate(inputs.sequences(sequences)))
+        return pl.concat(rows.without("taxon").frame() for _, rows in annotator.annotate(inputs.sequences(sequences)))

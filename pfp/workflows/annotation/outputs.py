@@ -9,13 +9,13 @@ from pathlib import Path
 import polars as pl
 
 from pfp.errors import InputError
+from pfp.formats.coded import CodedTable
 from pfp.formats.submissions import Entry, submission
 from pfp.formats.tsv import write_rows
 from pfp.store.atomic import writing
 
 VIEWS = ("most_specific.tsv", "no_call.tsv")
 FIRST_CALLS = 1000
-_THOUSANDTHS = pl.Enum(str(count / 1000) for count in range(1001))
 
 
 @dataclass
@@ -36,12 +36,7 @@ class Tally:
         self.terms = counts.group_by("term", "name", "aspect").sum()
 
 
-def _spelt(rows: pl.DataFrame) -> pl.DataFrame:
-    """Every number is in thousandths, and looking its text up is quicker than working it out."""
-    return rows.with_columns((pl.col(pl.Float64) * 1000 + 0.5).cast(pl.UInt16).cat.to(_THOUSANDTHS))
-
-
-def write_predictions(blocks: Iterable[tuple[pl.Series, pl.DataFrame]], out: Path, format: str, entry: Entry) -> Tally:
+def write_predictions(blocks: Iterable[tuple[pl.Series, CodedTable]], out: Path, format: str, entry: Entry) -> Tally:
     """`blocks` are those of `Annotator.annotate`."""
     tally = Tally()
     with (
@@ -50,11 +45,11 @@ def write_predictions(blocks: Iterable[tuple[pl.Series, pl.DataFrame]], out: Pat
         writing(out / VIEWS[1]) as silent,
     ):
         for proteins, rows in blocks:
-            calls = rows.filter("specific").drop("called", "specific", "taxon")
+            calls = rows.where("specific").without("called", "specific", "taxon").frame()
             uncalled = proteins.to_frame("protein").join(calls, on="protein", how="anti", maintain_order="left")
             write_rows(specific, calls)
             write_rows(silent, uncalled)
-            writer.write(_spelt(rows) if format == "tsv" else rows)
+            writer.write_coded(rows)
             tally.add(proteins, calls)
         if not tally.proteins:
             raise InputError(

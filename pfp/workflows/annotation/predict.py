@@ -16,6 +16,7 @@ from pfp.errors import InputError, ProgramError, SettingsError
 from pfp.external import diamond, esm
 from pfp.features.embeddings import Embedder
 from pfp.features.homology import Hits
+from pfp.formats.coded import CodedTable
 from pfp.formats.fasta import read_fasta
 from pfp.formats.term_list import Terms, read_terms, term_file
 from pfp.predictors.base import UNKNOWN
@@ -121,7 +122,7 @@ class Annotator:
 
     def annotate(
         self, paths: Sequence[Path], targets: Targets | None = None
-    ) -> Iterator[tuple[pl.Series, pl.DataFrame]]:
+    ) -> Iterator[tuple[pl.Series, CodedTable]]:
         """Some proteins' ids, and their rows of predictions.tsv with each one's taxon.
 
         With `targets`, only those, under their ids.
@@ -133,7 +134,7 @@ class Annotator:
             proteins = proteins.with_columns(shown="id") if targets is None else _as_targets(proteins, targets)
             yield from self._annotate(proteins) if len(proteins) else ()
 
-    def _annotate(self, proteins: pl.DataFrame) -> Iterator[tuple[pl.Series, pl.DataFrame]]:
+    def _annotate(self, proteins: pl.DataFrame) -> Iterator[tuple[pl.Series, CodedTable]]:
         if self.taxon is not None:
             # A bare domain does not overrule a header that names a taxon within it.
             within = [
