@@ -372,6 +372,7 @@ def test_no_arguments_make_the_bindings_panic():
         lambda: _core.Directions(vectors := reals(np.float32), number()).nearest(vectors, reals(np.float32), number()),
         lambda: _core.Network([(reals(np.float32), reals(np.float32))]).outputs([reals(np.float32)] * (number() % 3)),
         lambda: _core.find_hashes(ints().astype(np.uint64), ints().astype(np.uint64)),
+        lambda: _core.join_cells([(b"a\n\n", np.int32([0, number() % 4, 3]), ints(3))] * (number() % 3)),
         lambda: _core.locate(lists(), ints(), ints()),
         lambda: _core.highest_places(reals(np.float32), lists()[0], number()),
         lambda: _core.threshold_steps(lists(), reals(), (lists(), lists(), reals(size=6)), reals(), 1),

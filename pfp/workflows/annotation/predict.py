@@ -120,9 +120,7 @@ class Annotator:
         if ours.shape != theirs.shape or np.linalg.norm(ours - theirs) > 0.05 * np.linalg.norm(theirs):
             raise SettingsError(f"{advice}; those of {source} differ")
 
-    def annotate(
-        self, paths: Sequence[Path], targets: Targets | None = None
-    ) -> Iterator[tuple[pl.Series, CodedTable]]:
+    def annotate(self, paths: Sequence[Path], targets: Targets | None = None) -> Iterator[tuple[pl.Series, CodedTable]]:
         """Some proteins' ids, and their rows of predictions.tsv with each one's taxon.
 
         With `targets`, only those, under their ids.

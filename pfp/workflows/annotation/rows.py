@@ -22,7 +22,9 @@ class RowMaker:
     def __init__(self, model: Model, thresholds: dict[str, float], allowed: np.ndarray) -> None:
         self.model, self.allowed, ontology = model, allowed, model.reference.ontology
         self.thresholds = np.array([thresholds[aspect] for aspect in ontology.aspects])[ontology.aspect]
-        self.terms, self.names, self.aspects = (Cells(pl.Series(each)) for each in (ontology.ids, ontology.names, ontology.aspects))
+        self.terms, self.names, self.aspects = (
+            Cells(pl.Series(each)) for each in (ontology.ids, ontology.names, ontology.aspects)
+        )
         self.subjects = Cells(model.reference.training.proteins["id"].extend_constant(None, 1))
 
     def rows(self, batch: Batch, evidence: Scored) -> CodedTable:
@@ -47,7 +49,10 @@ class RowMaker:
         if batch.hits is not None:
             columns |= self._best_hits(batch, rows, terms)
         if isinstance(dcgo := self.model.predictors.get("dcgo"), DcGo):
-            columns["domain"] = Cells(pl.Series(dcgo.reasons(batch, rows, terms), dtype=pl.String)), np.arange(len(rows))
+            columns["domain"] = (
+                Cells(pl.Series(dcgo.reasons(batch, rows, terms), dtype=pl.String)),
+                np.arange(len(rows)),
+            )
         columns |= {name: (_THOUSANDTHS, _thousandths(values)) for name, values in zip(own, said, strict=True)}
         return CodedTable(columns | {"taxon": (Cells(batch.proteins["taxon"]), rows)})
 
