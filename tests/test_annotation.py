@@ -224,6 +224,17 @@ def sequences(proteins):
     return dict(proteins["id", "sequence"].rows())
 
 
+def test_a_protein_with_no_evidence_gets_no_rows_and_is_listed(example, tmp_path):
+    program("diamond")
+    train(example.subset(np.arange(400)), tmp_path, predictors=["blast"])
+    write(tmp_path / "odd.fa", ">odd\nMWCHWMCHW\n")
+    pfp("task=predict", "model=model", "query.sequences=odd.fa", "out=out", cwd=tmp_path)
+    assert (tmp_path / "out/predictions.tsv").read_text().splitlines() == [
+        "protein\tterm\tscore\tname\taspect\tcalled\tspecific\tbest_hit\tidentity\tblast"
+    ]
+    assert (tmp_path / "out/no_call.tsv").read_text() == "protein\nodd\n"
+
+
 def test_embeddings_outside_scores_and_domains_of_life(example, tmp_path):
     transporter, ribosomal = example.propagated[:, example.ontology.indices(TERMS)].toarray().T > 0
     ids = example.proteins["id"]
