@@ -54,8 +54,9 @@ def run(arguments: list[str]) -> None:
                 os.environ[variable] = str(command.threads)
             with collection_paused():
                 task = import_module(f"pfp.cli.{command.keys['task']}")
-                # Modules hold no garbage, and need not be searched for it.
-                gc.freeze()
+                # Modules need not be searched for garbage; what an earlier command left must be.
+                if not gc.get_freeze_count():
+                    gc.freeze()
             task.run(command)
 
 

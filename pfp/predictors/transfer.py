@@ -38,9 +38,10 @@ class View:
         return replace(self, parts=other.parts + self.parts) if other else self
 
     def matrix(self) -> sparse.csr_array:
-        """To six decimals, so that shares which are equal tie, whatever their sums lost."""
         scores = mean_of([self])
-        scores.data.round(6, out=scores.data)
+        # Shares that are equal must tie, whatever their sums lost.
+        if self.ceiling == 1:
+            scores.data.round(6, out=scores.data)
         return scores
 
 
