@@ -45,7 +45,7 @@ def run(arguments: list[str]) -> None:
     else:
         from pfp.cli.compose import commands
 
-        for command in commands(arguments):
+        for number, command in enumerate(commands(arguments)):
             if command.show_only:
                 print(command.as_yaml(), end="")
                 continue
@@ -55,7 +55,7 @@ def run(arguments: list[str]) -> None:
             with collection_paused():
                 task = import_module(f"pfp.cli.{command.keys['task']}")
                 # Modules need not be searched for garbage; what an earlier command left must be.
-                if not gc.get_freeze_count():
+                if number == 0:
                     gc.freeze()
             task.run(command)
 
