@@ -5,6 +5,7 @@
 
 use crate::error::{Result, check, check_length};
 use crate::highest::{keep_first, key};
+use crate::rowset;
 use multiversion::multiversion;
 
 const ROWS: usize = 32;
@@ -119,13 +120,11 @@ fn shortlists(index: &Directions, queries: &[f32], count: usize) -> Vec<Vec<u32>
                 if !(0..ROWS).fold(false, |any, lane| any | (product(lane) >= list.lowest)) {
                     continue;
                 }
-                let mut passing =
+                let passing =
                     present & (0..ROWS).fold(0, |set, lane| set | u32::from(product(lane) >= list.lowest) << lane);
-                while passing != 0 {
-                    let lane = passing.trailing_zeros() as usize;
-                    list.rows.push(((block * ROWS + lane) as u32, product(lane)));
-                    passing &= passing - 1;
-                }
+                rowset::for_each([u64::from(passing)], |lane| {
+                    list.rows.push(((block * ROWS + lane) as u32, product(lane)))
+                });
                 if list.rows.len() >= list.room {
                     list.prune(count);
                 }

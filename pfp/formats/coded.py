@@ -16,7 +16,7 @@ from pfp.formats.tsv import write_rows
 
 @dataclass
 class Cells:
-    """The `values` that a column may hold. None has a line break."""
+    """The `values` that a column may hold, which must be free of line breaks."""
 
     values: pl.Series
 

@@ -50,8 +50,9 @@ def read_expression(path: Path) -> Expression:
         values = rows.select(cells.cast(pl.Float64, strict=False).cast(pl.Float32)).to_numpy(writable=True)
         # Few rows need more than a cast.
         odd, blank = np.flatnonzero(np.isnan(values).any(axis=1)), np.zeros(values.shape, dtype=bool)
-        values[odd] = rows[odd].select(numbers(cells).cast(pl.Float32)).to_numpy()
-        blank[odd] = rows[odd].select(cells.is_null() | cells.str.to_uppercase().is_in(MISSING)).to_numpy()
+        odd_rows = rows[odd]
+        values[odd] = odd_rows.select(numbers(cells).cast(pl.Float32)).to_numpy()
+        blank[odd] = odd_rows.select(cells.is_null() | cells.str.to_uppercase().is_in(MISSING)).to_numpy()
         faulty = ~(blank | (np.isfinite(values) & (values >= 0))).all(axis=1)
         problem = "expected TPM: a number of 0 or more, with no thousands separator, and not a logarithm"
         refuse(path, rows.filter(faulty), pl.lit(True), problem)

@@ -43,7 +43,10 @@ class Entry:
 
 
 class Writer:
-    """A block holds whole proteins: protein, term, score and taxon, and for GAF aspect and specific."""
+    """TSV takes any rows. Other formats take whole proteins: protein, term, score and taxon.
+
+    GAF also needs aspect and specific.
+    """
 
     def __init__(self, out: Path, format: str, entry: Entry, files: ExitStack) -> None:
         self.out, self.format, self.entry, self._stack = out, format, entry, files
@@ -65,7 +68,7 @@ class Writer:
 
     def write(self, rows: pl.DataFrame) -> None:
         if self.format == "tsv":
-            write_rows(file := self._file(FILES["tsv"]), rows.drop("taxon", strict=False))
+            write_rows(file := self._file(FILES["tsv"]), rows)
             self.syncer.start(file)
         elif self.format == "gaf":
             opening = f"!gaf-version: 2.2\n!generated-by: pfp\n!date-generated: {date.today()}\n"

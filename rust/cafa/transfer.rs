@@ -4,6 +4,7 @@
 
 use super::{Lists, Scores};
 use crate::error::{Error, Result, check, check_length};
+use crate::rowset;
 use crate::sparse::MAX_COLUMNS;
 use multiversion::multiversion;
 use std::hint::black_box;
@@ -107,12 +108,8 @@ pub fn mean(views: &[View], height: usize, width: usize, least: f32) -> Result<S
             }
         }
         for (block, sums) in sums.as_chunks_mut::<32>().0.iter_mut().enumerate() {
-            let mut kept = (0..32).fold(0u32, |kept, lane| kept | u32::from(sums[lane] >= least_sum) << lane);
-            while kept != 0 {
-                let lane = kept.trailing_zeros() as usize;
-                result.push(32 * block + lane, f64::from(sums[lane] / count));
-                kept &= kept - 1;
-            }
+            let kept = (0..32).fold(0u32, |kept, lane| kept | u32::from(sums[lane] >= least_sum) << lane);
+            rowset::for_each([u64::from(kept)], |lane| result.push(32 * block + lane, f64::from(sums[lane] / count)));
             *sums = [0.0; 32];
         }
         result.end_row();
