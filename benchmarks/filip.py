@@ -152,7 +152,7 @@ def speed(folder: Path) -> None:
     random_rows(10**7).write_csv(folder / "rows.tsv", separator="\t")
     copy = (
         "import sys, pathlib; from pfp.formats import predictions, submissions as s\n"
-        "with s.submission(pathlib.Path(sys.argv[2]), 'tsv', s.Entry()) as writer:\n"
+        "with s.submission(pathlib.Path(sys.argv[2]), 'tsv', s.CafaEntry()) as writer:\n"
         " for rows in predictions.read_predictions(pathlib.Path(sys.argv[1])): writer.write(rows.drop('line'))"
     )
     bare = "import sys, polars; polars.read_csv(sys.argv[1], separator='\\t').write_csv(sys.argv[2], separator='\\t')"

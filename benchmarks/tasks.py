@@ -15,19 +15,19 @@ import polars as pl
 from filip import LABELS, random_rows, tissues
 from measure import DATASETS, ONTOLOGY, fasta, keys, pfp, show
 from mirror import serving, swissprot_file
+from pfp.formats.predictions import read_predictions
+from pfp.workflows.filip.run import filter_rows
+from pfp.workflows.filip.sieve import Sieve
 from prediction_files import noisy
 
 from pfp import Ontology, annotate, evaluate, load_model, train
 from pfp.data.proteins import load_proteins
 from pfp.external.downloads import download
 from pfp.formats.annotations import read_annotations
-from pfp.formats.predictions import read_predictions
-from pfp.formats.submissions import Entry
+from pfp.formats.submissions import CafaEntry
 from pfp.report.study import write_study_report
 from pfp.store.cache import Cache
 from pfp.workflows.benchmark import build_sets, read_release
-from pfp.workflows.filip.run import filter_rows
-from pfp.workflows.filip.sieve import Sieve
 from pfp.workflows.inputs import Inputs
 from pfp.workflows.settings import Data, Tissues
 from pfp.workflows.study.collect import collect
@@ -113,7 +113,7 @@ class Tasks:
             sieve = Sieve(
                 inputs.expression(Tissues(**tissues("fantom5")), ontology := inputs.ontology(ONTOLOGY)), ontology
             )
-            filter_rows(sieve.measure(read_predictions(path)), sieve, 50, at, "tsv", Entry())
+            filter_rows(sieve.measure(read_predictions(path)), sieve, 50, at, "tsv", CafaEntry())
 
         given = [f"predictions={path}", f"data.ontology={ONTOLOGY}", *keys("filip", tissues("fantom5"))]
         return f"{len(rows):,} rows", given, job

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from pfp.workflows.annotation.api import train as train
     from pfp.workflows.annotation.model import load_model as load_model
     from pfp.workflows.evaluation import evaluate as evaluate
+    from pfp.workflows.filip.filter import filter_by_tissue as filter_by_tissue
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
@@ -21,6 +22,7 @@ _HOMES = {
     "train": "pfp.workflows.annotation.api",
     "load_model": "pfp.workflows.annotation.model",
     "evaluate": "pfp.workflows.evaluation",
+    "filter_by_tissue": "pfp.workflows.filip.filter",
 }
 __all__ = list(_HOMES)
 

@@ -298,7 +298,7 @@ def test_a_studys_winner_is_saved_and_used(example, tmp_path):
         Trainer(Training(learners={"mine": MultinomialNB()}, **options), example, Inputs(Cache(tmp_path)), 1)
 
 
-@pytest.mark.parametrize("stored", sorted(FIXTURES.glob("model-format-*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("stored", [FIXTURES / "model-format-1"], ids=lambda path: path.name)
 def test_stored_models_still_open_and_score_as_they_did(stored):
     evidence = {
         name: stored / file

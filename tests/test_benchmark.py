@@ -3,8 +3,14 @@ from collections import defaultdict
 from functools import cache
 from math import log2
 
+import polars as pl
 import pytest
 from helpers import TOY_OBO, pfp, refusal, shared, tsv, write
+
+from pfp.errors import InputError
+from pfp.store.cache import Cache
+from pfp.workflows.benchmark import aligned
+from pfp.workflows.inputs import Inputs
 
 EXPERIMENTAL = {"EXP", "IDA", "IPI", "IMP", "IGI", "IEP", "HTP", "HDA", "HMP", "HGI", "HEP"}
 
@@ -75,3 +81,18 @@ def test_between_releases_only_new_knowledge_is_a_gain(tmp_path):
         {("partial", "GO:0000004")},
     ]
     assert "choose a date between" in refusal(*keys, "date=2013-01-01", cwd=tmp_path)
+    assert "swap them" in refusal(
+        "task=benchmark", "data.ontology=go.obo", "before=after", "after=before", cwd=tmp_path
+    )
+
+
+def test_releases_that_are_swapped_or_use_other_ids_are_refused(tmp_path):
+    def release(count, prefix="P"):
+        return pl.DataFrame({"protein": [f"{prefix}{n}" for n in range(count)], "index": 1, "day": None})
+
+    inputs = Inputs(Cache(tmp_path))
+    assert set(aligned(release(40, "DB:P"), release(50), inputs)["protein"]) == set(release(40)["protein"])
+    with pytest.raises(InputError, match="swap them"):
+        aligned(release(50), release(40), inputs)
+    with pytest.raises(InputError, match="same ids"):
+        aligned(release(40, "G"), release(50), inputs)

@@ -7,6 +7,7 @@ from helpers import QUICK, TERMS, example_files, example_keys, pfp, refusal, tsv
 
 from pfp.cli.compose import commands
 from pfp.cli.learners import build_learners
+from pfp.cli.main import run as run_task
 from pfp.errors import SettingsError
 from pfp.learners import paper_learners
 from pfp.workflows.settings import Bags, Data
@@ -70,11 +71,40 @@ def test_a_swept_key_gets_a_folder_for_each_value():
         ("terms=3", "group of keys"),
         ("learners=[nope]", "no learners=nope"),
         ("my.fasta", "key=value"),
+        ("task=evaluate +folds=cluster", "task=evaluate has no key folds"),
+        ("task=predict +learners.mine._target_=a.B", "task=predict has no key learners"),
+        ("task=fetch +filip=tissues", "task=fetch has no key filip"),
+        ("task=evaluate hydra/launcher=submitit_slurm", "uses no launcher"),
+        ("task=report hydra.launcher.n_jobs=2", "uses no launcher"),
+        ("hydra.sweep.dir=here", "does not use hydra.sweep.dir"),
     ],
 )
 def test_mistyped_arguments(argument, message):
     with pytest.raises(SettingsError, match=message):
-        commands([argument])
+        commands(argument.split())
+
+
+@pytest.mark.parametrize("task", ["study", "train", "predict", "evaluate", "benchmark", "filter", "fetch", "report"])
+def test_every_task_takes_the_common_keys(task):
+    (command,) = commands([f"task={task}", "out=o", "cache=c", "seed=3", "threads=1"])
+    assert (str(command.out), command.keys["seed"], command.threads) == ("o", 3, 1)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "data.embeddings=e.npz",
+        "data.hits=hits.tsv",
+        "data.label=cls",
+        "cluster.jobs=3",
+        "terms.only=GO:0005215 terms.min_positives=9",
+        "task=filter known=k.tsv",
+        "task=evaluate resamples=0 confidence=0.9",
+    ],
+)
+def test_a_key_that_this_run_would_not_use_is_refused(arguments):
+    with pytest.raises(SettingsError, match=f"{arguments.split()[-1].split('=')[0]} is not used unless"):
+        run_task(arguments.split())
 
 
 def test_a_thirteenth_learner_is_one_entry_and_odd_paths_reach_the_jobs(tmp_path):

@@ -7,6 +7,7 @@ from pfp.data.dataset import load_dataset
 from pfp.data.labels import select_terms, size_class, term_labels
 from pfp.data.ontology import Ontology
 from pfp.errors import InputError
+from pfp.formats.id_map import read_id_map
 from pfp.metrics.accretion import information_accretion
 
 ROWS = [
@@ -52,7 +53,7 @@ def test_positives_and_left_out_proteins(tmp_path):
         "nodata",
         "stale",
     }
-    assert "dropped 1 NOT, 1 evidence HDA, 1 evidence IEA, 1 evidence ND, 1 obsolete term" in dataset.notes[1]
+    assert "dropped 1 evidence HDA, 1 evidence IEA, 1 evidence ND, 1 negated, 1 obsolete term" in dataset.notes[1]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,7 @@ def test_evidence_sets(tmp_path, evidence, positives):
 def test_other_ids_need_a_map(tmp_path):
     with pytest.raises(InputError, match=r"only 0 of 4 annotated ids .* data.id_map"):
         toy(tmp_path, "paper", "gene_{}".format)
-    id_map = write(tmp_path / "map", "".join(f"gene_{row[0]},{row[0]}\n" for row in ROWS))
+    id_map = read_id_map(write(tmp_path / "map", "".join(f"gene_{row[0]},{row[0]}\n" for row in ROWS)))
     assert labels_of(toy(tmp_path, "paper", "gene_{}".format, id_map), "GO:0000002")[0] == {"leaf", "left"}
 
 
@@ -83,7 +84,10 @@ def test_entry_names_versions_and_isoforms(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (("name: left", "is_a: GO:0000004"), "GO:000000[24] is its own ancestor"),
+        (
+            ("name: left", "is_a: GO:0000004"),
+            "cycle GO:000000[24] → GO:000000[24] → GO:000000[24]; take another release",
+        ),
         (("is_a: GO:0000005", "is_a: GO:0000099"), "absent"),
     ],
 )

@@ -7,8 +7,9 @@ import pytest
 from helpers import TOY_OBO, shared, write
 from scipy import sparse, stats
 
+from pfp.data.ids import IdMatcher
 from pfp.data.ontology import Ontology
-from pfp.features.domains import architectures, domain_matrix, vocabulary
+from pfp.features.domains import domain_matrix, load_architectures, vocabulary
 from pfp.predictors.base import Batch, Reference
 from pfp.predictors.dcgo import DcGo, associate
 from pfp.store.cache import Cache
@@ -22,7 +23,7 @@ def z(x, n, k, m):
     return (x - k * m / n) / sqrt(variance) if variance else 0
 
 
-def test_supra_domains_are_runs_that_several_architectures_share():
+def test_supra_domains_are_runs_that_several_architectures_share(tmp_path):
     rows = [
         ("P1", "B", 50),
         ("P1", "A", 1),
@@ -36,7 +37,10 @@ def test_supra_domains_are_runs_that_several_architectures_share():
         ("P4", "C", 40),
     ]
     domains = pl.DataFrame(rows, ["protein", "domain", "start"], orient="row").with_columns(end=pl.col("start") + 9)
-    found = architectures(domains, pl.DataFrame({"id": ["P1", "P2", "P3", "P4", "P5"]}))
+    domains.write_csv(tmp_path / "domains.csv")
+    found = load_architectures(
+        tmp_path / "domains.csv", IdMatcher(pl.DataFrame({"id": ["P1", "P2", "P3", "P4", "P5"]}))
+    )
     assert found == [("A", "B", "C"), ("A", "B"), ("A", "C"), ("A", "C"), ()]
     assert (features := vocabulary(found)) == [("A",), ("A", "B"), ("B",), ("C",)]
     assert domain_matrix(found, features).toarray()[[0, 2, 4]].tolist() == [[1, 1, 1, 1], [1, 0, 0, 1], [0, 0, 0, 0]]

@@ -60,8 +60,8 @@ def user_files(example, tmp_path_factory):
             path.parent.mkdir(parents=True, exist_ok=True)
             write(path, gzip.compress(text.encode()) if path.suffix == ".gz" else text)
     write(folder / "site/sprot", swissprot_file(proteins, rows))
-    with serving(folder / "site") as address:
-        yield folder, address
+    with serving(folder / "site") as mirror:
+        yield folder, mirror.address
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if code(page, "(?:sh|python)")], ids=lambda page: page.stem)

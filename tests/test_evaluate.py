@@ -1,3 +1,4 @@
+import os
 from collections import defaultdict
 from math import hypot
 
@@ -183,6 +184,8 @@ def test_every_point_equals_cafaevals_on_real_proteins(tmp_path):
 
     obo, truth, ia = (unpacked(shared(name), tmp_path) for name in names)
     (methods := tmp_path / "methods").mkdir()
+    # cafaeval takes a minute for every thousand proteins. benchmarks/evaluator.py runs it on more.
+    tsv(truth).filter(pl.col("EntryID").rank("dense") % 6 == 0).write_csv(truth, separator="\t")
     ontology = Ontology.load(obo)
     for name, rows in {
         "naive": naive(tsv(truth)["EntryID"].unique(), ontology, 200),
@@ -264,7 +267,7 @@ def test_only_cafaevals_preset_lets_a_score_miss_its_own_threshold(toy):
     covered = [len(evaluate(*tables, toy, preset=preset).curves.filter(coverage=1)) for preset in ("cafa3", "cafaeval")]
     assert covered == [6, 5]
     assert evaluate(tables[0].with_columns(score=0.0), tables[1], toy, preset="cafaeval").scores["fmax"].item() == 0
-    with pytest.raises(InputError, match="no protein of the method"):
+    with pytest.raises(InputError, match="predictions for 0 of the 1 proteins"):
         evaluate(tables[0].with_columns(protein=pl.lit("a")), tables[1], toy)
 
 
@@ -312,3 +315,36 @@ def test_a_folder_of_formats_is_compared_in_pairs(tmp_path):
     assert pairs.filter(other="perfect")["high"].max() < 0
     write(methods / "wrong.tsv", lines([rows[0], ("P1", world.ids[3], 87)]))
     assert "wrong.tsv, line 2: the score must be" in refusal(*keys, "predictions=methods", cwd=tmp_path)
+
+
+def test_ids_match_exactly_apart_from_a_prefix_or_through_a_map(toy):
+    truth = pl.DataFrame({"protein": ["UniProtKB:P11111", "P22222", "P33333", "P44444"], "term": "GO:0000002"})
+    predictions = pl.DataFrame({"protein": ["P11111", "DB:P22222", "p33333", "gene"], "term": "GO:0000002", "score": 1})
+    assert evaluate(predictions, truth, toy).scores["coverage"].item() == 0.5
+    id_map = {"gene": ["gene", "gene"], "protein": ["P33333", "P44444"]}
+    assert evaluate(predictions, truth, toy, id_map=id_map).scores["coverage"].item() == 1
+
+
+def test_inputs_that_cover_nearly_nothing_are_refused(toy):
+    truth = pl.DataFrame({"protein": [f"P{number}" for number in range(50)], "term": "GO:0000004"})
+    predictions = truth.with_columns(score=1)
+    for changes, cause in [
+        ({"predictions": predictions.head(1)}, "predictions for 1 of the 50"),
+        ({"predictions": predictions.with_columns(term=pl.lit("GO:7777777"))}, "ontology lacks"),
+        ({"truth": truth.with_columns(term=pl.lit("HP:0000004"))}, "no annotation is left"),
+        ({"ia": {"term": ["GO:0000004"], "ia": [1]}}, "no weight for 2 of the truth's 3 terms"),
+        ({"groups": {"protein": ["Q1"], "group": ["a"]}}, "a group for 0 of the 50"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            evaluate(**{"predictions": predictions, "truth": truth, "ontology": toy} | changes)
+    assert evaluate(predictions.head(1), truth, toy, mode="partial").scores["fmax"].item() == 1
+
+
+def test_a_folder_names_what_it_skips_and_a_file_may_have_any_name(tmp_path):
+    (methods := tmp_path / "methods/more").mkdir(parents=True)
+    write(methods.with_name("notes.md"), "notes")
+    write(methods.with_name(os.fsdecode(b"caf\xe9.tsv")), "P1\tGO:0000002\t1\n")
+    truth = write(tmp_path / os.fsdecode(b"v\xe9rit\xe9"), "P1\tGO:0000002\n")
+    keys = f"data.ontology={write(tmp_path / 'go.obo', TOY_OBO)}", f"truth={truth}", "predictions=methods"
+    assert "skipped more/, notes.md" in pfp("task=evaluate", *keys, "out=out", cwd=tmp_path).stderr
+    assert tsv(tmp_path / "out/scores.tsv")["method", "fmax"].rows() == [("caf\ufffd", 1)]

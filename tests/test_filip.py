@@ -6,6 +6,7 @@ import pytest
 from helpers import pfp, refusal, shared, tsv, write
 
 from pfp.data.anatomy import Anatomy, match_samples
+from pfp.errors import InputError
 from pfp.formats.expression import read_expression
 from pfp.formats.fasta import as_fasta
 
@@ -126,10 +127,15 @@ def test_expression_as_it_is_published(tmp_path):
     )
     peaks = read_expression(write(tmp_path / "a", fantom))
     assert (peaks.samples, peaks.tpm.tolist()) == (["liver, adult, pool1.CNhs10624.10018"], [[2.5]])
+    newer = read_expression(write(tmp_path / "a", fantom.replace("uniprot:P1,uniprot:P2", "P1 P2")))
+    assert newer.ids[0, -1] == "P1,P2"
+    logarithms = "gene\tliver\n" + "".join(f"G{number}\t{number / 3}\n" for number in range(40))
+    with pytest.raises(InputError, match="log scale"):
+        read_expression(write(tmp_path / "a", logarithms))
     atlas = read_expression(
         write(tmp_path / "b", "Gene\tGene name\tTissue\tTPM\nE1\tONE\tliver\t2.5\nE1\tONE\tbrain\t4\n")
     )
-    assert (atlas.ids.rows(), atlas.samples, atlas.tpm.tolist()) == ([("E1", "ONE")], ["liver", "brain"], [[2.5, 4]])
+    assert (atlas.ids.rows(), atlas.samples, atlas.tpm.tolist()) == ([("E1", "ONE")], ["brain", "liver"], [[4, 2.5]])
     assert read_expression(shared("wild/rnaseqc_chr1.gene_tpm.gct.gz")).tpm.shape == (5234, 1)
     uberon = shared("human/uberon.obo.gz")
     assert match_samples([*peaks.samples, "skin"], Anatomy(uberon))["uberon"].to_list() == ["UBERON:0002107", None]

@@ -11,16 +11,16 @@ from pfp.data.problem import load_problem
 from pfp.data.proteins import load_proteins
 from pfp.errors import InputError
 from pfp.formats.accretion import read_accretion
-from pfp.formats.annotations import read_annotations
+from pfp.formats.annotations import read_annotations, read_predictions
 from pfp.formats.coded import Cells, CodedTable
 from pfp.formats.domains import read_domains
 from pfp.formats.expression import read_expression
+from pfp.formats.files import find_files
+from pfp.formats.groups import read_groups
 from pfp.formats.hits import read_hits
+from pfp.formats.id_map import read_id_map
 from pfp.formats.links import read_links, read_samples
-from pfp.formats.pairs import read_id_map, read_labels
-from pfp.formats.predictions import read_predictions
 from pfp.formats.taxa import read_taxa
-from pfp.formats.text import find_files
 from pfp.formats.tsv import write_table
 from pfp.formats.vectors import read_vectors
 
@@ -35,8 +35,9 @@ ARFF = (
 
 
 def problem(path):
-    found = load_problem(path, None, None, None, None)
-    return np.nan_to_num(found.features.toarray(), nan=-9).tolist(), found.labels.tolist()
+    found = load_problem(path)
+    order = np.argsort(-found.labels)
+    return np.nan_to_num(found.features.toarray(), nan=-9)[order].tolist(), found.labels[order].tolist()
 
 
 def expression(path):
@@ -57,14 +58,14 @@ TABLES = {
         lambda path: pl.concat(read_predictions(path)).drop("line").rows(),
     ),
     "accretion": ("term\tia\nGO:0000002\t1.5\nGO:0000003\t0\n", lambda path: read_accretion(path).rows()),
-    "groups": ("protein\tspecies\nP1\t562\nP2\t9606\n", lambda path: read_labels(path).rows()),
+    "groups": ("protein\tspecies\nP1\t562\nP2\t9606\n", lambda path: read_groups(path).drop("line").rows()),
     "domains": (
         "protein\tdomain\tstart\tend\nP1\tPF1\t1\t50\nP1\tPF2\t60\t90\n",
         lambda path: read_domains(path).rows(),
     ),
     "hits": (
         "q\ts\tpident\tlength\tbits\nP1\tP2\t55.5\t100\t80.5\nP2\tP1\t30\t90\t40\n",
-        lambda path: pl.concat(read_hits(path)).rows(),
+        lambda path: read_hits(path).rows(),
     ),
     "expression": ("gene\tliver\tbrain\nE1\t2.5\t0\nE2\t1234.5\t7\n", expression),
     "samples": (
@@ -75,8 +76,8 @@ TABLES = {
         "go\tuberon\nGO:0000002\tUBERON:0002107\nGO:0000003\tUBERON:0000955\n",
         lambda path: read_links(path).rows(),
     ),
-    "id map": ("from\tto\nE1\tP1\nE2\tP2\n", lambda path: read_id_map(path)["id"].to_list()),
-    "taxa": ("taxon\tdomain\n7\tBacteria\n8\tarchaea\n", lambda path: read_taxa(path, ["bacteria", "archaea"])),
+    "id map": ("from\tto\nE1\tP1\nE2\tP2\n", lambda path: read_id_map(path)["id"].tail(4).to_list()),
+    "taxa": ("taxon\tdomain\n7\tBacteria\n8\tarchaea\n", lambda path: read_taxa(path, ["bacteria", "archaea"]).rows()),
     "features": ("id\ta\tb\tlabel\nx\t1.5\t0\t1\ny\t0\t2\t0\n", problem),
 }
 SAVED = {
@@ -118,9 +119,15 @@ def test_files_as_people_save_them(tmp_path, kind, change):
         (b"<!DOCTYPE html><p>404", "web page"),
         ("P1".encode("utf-16"), "UTF-8"),
         (gzip.compress(b"P1\n" * 999)[:-9], "cannot be read"),
+        (b"\x28\xb5\x2f\xfd" + b"\xff" * 40, "cannot be read"),
+        (b"PK\x03\x04" + bytes(40), "zip file"),
     ],
+    ids=range(6),
 )
 def test_unusable_files_name_their_cause(tmp_path, kind, content, cause):
+    if (kind, content) == ("hits", b""):
+        assert read_hits(write(tmp_path / "none", content)).is_empty()
+        return
     with pytest.raises(InputError, match=cause):
         (READERS | TABLES)[kind][1](write(tmp_path / f"file.{kind}", content))
 
@@ -166,8 +173,8 @@ def test_bad_fasta(tmp_path, text, cause):
     "text",
     [
         "P1\tGO:0000002;GO:0000003\n",
-        "P1,go:0000002,GO_0000003\n",
-        "GO:0000002|GO:0000003\tP1\n",
+        'P1,"go:0000002,GO_0000003"\n',
+        "term\tprotein\nGO:0000002|GO:0000003\tP1\n",
         "Entry\tGene Ontology (GO)\nP0\t\nP1\ta [GO:0000002]; b [GO:0000003]\n",
     ],
 )
@@ -191,7 +198,11 @@ def test_a_faulty_first_row_is_not_taken_for_a_title(tmp_path):
     ("kind", "text", "cause"),
     [
         ("expression", "gene\tliver\nE1\t2.5\nE2\t1,234\n", "line 3: .*thousands separator"),
-        ("expression", "gene\tliver\n-\tTPM\nE1\t2.5\nE2\t3\n", "line 2: expected TPM"),
+        (
+            "expression",
+            "gene\tliver\n-\tTPM\nE1\t2.5\nE2\t3\n",
+            "line 2: 'TPM' in the column 'liver' is no plain number",
+        ),
         ("expression", "gene\tliver\nE1\t1\nE2\t2\nE3\tinf\n", "line 4: expected TPM"),
         ("features", "a\tb\tlabel\n1\t1,234\t1\n2\t7\t0\n", "line 2: .*thousands separator"),
         ("domains", "P1\tPF1\t1,005\t1,150\n", "line 1: .*plain whole numbers"),
@@ -235,6 +246,10 @@ def test_sparse_arff_and_parquet_tables(tmp_path):
     expected = [[1.5, 0], [0, -9]], [1, 0]
     pl.DataFrame({"a": [1.5, 0], "b": [0, None], "label": [True, False]}).write_parquet(tmp_path / "a.parquet")
     sparse = write(tmp_path / "sparse.arff", ARFF.split("@data")[0] + "@DATA\n{0 1.5, 2 pos}\n{1 ?}\n")
+    weighted = write(
+        tmp_path / "weighted", ARFF.replace("pos\n", "pos, {2} % twice\n").replace("0,?,neg", "{1 ?}, {0.5}")
+    )
+    assert problem(weighted) == expected
     assert problem(write(tmp_path / "a.arff", ARFF)) == problem(sparse) == problem(tmp_path / "a.parquet") == expected
 
 
@@ -248,11 +263,13 @@ def test_domains_from_interproscan_and_hmmer(tmp_path):
         "# target\nP1 - 99 name PF00001.7 40 " + figures.format(1e-9) + "P1 - 99 weak PF00002.7 40 " + figures.format(5)
     )
     hmmscan = "name PF00001.7 40 P1 - 99 " + figures.format(1e-9)
-    for text in (scan, search, hmmscan):
+    with pytest.raises(InputError, match="which of HMMER's programs"):
+        read_domains(write(tmp_path / "a", search))
+    for text in (scan, search + "# Program: hmmsearch\n", hmmscan + "# Program:  hmmscan\n"):
         assert read_domains(write(tmp_path / "a", text)).rows() == [("P1", "PF00001", 5, 50)]
 
 
-def test_vectors_in_three_formats(tmp_path):
+def test_vectors_in_every_format(tmp_path):
     import h5py
 
     vectors = np.arange(6, dtype=np.float16).reshape(2, 3)
@@ -261,7 +278,32 @@ def test_vectors_in_three_formats(tmp_path):
     np.save(tmp_path / "train_ids.npy", ["P1", "P2"])
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file["P1"], file["P2"] = vectors
-    for name in ("a.npz", "train_embeds.npy", "a.h5"):
+    with h5py.File(tmp_path / "bio.h5", "w") as file:
+        for number, vector in enumerate(vectors):
+            file.create_dataset(f"hash{number}", data=vector).attrs["original_id"] = f"P{number + 1}"
+    table = pl.DataFrame(vectors.astype(float)).insert_column(0, pl.Series("EntryID", ["P1", "P2"]))
+    table.write_csv(tmp_path / "a.csv")
+    table.write_csv(tmp_path / "bare.csv", include_header=False)
+    write(tmp_path / "pandas.csv", ",0,1,2\nP1,0,1,2\nP2,3,4,5\n")
+    table.write_parquet(tmp_path / "a.parquet")
+    table.select("EntryID", vector=pl.concat_list(pl.nth(1, 2, 3))).write_parquet(tmp_path / "lists.parquet")
+    with h5py.File(tmp_path / "residues.h5", "w") as file:
+        file["P1"] = vectors
+    for name, kind in {"a.pt": "PyTorch", "a.pkl": "pickle", "residues.h5": "one a residue"}.items():
+        (tmp_path / name).touch()
+        with pytest.raises(InputError, match=kind):
+            read_vectors(tmp_path / name)
+    for name in (
+        "a.npz",
+        "train_embeds.npy",
+        "a.h5",
+        "bio.h5",
+        "a.csv",
+        "bare.csv",
+        "pandas.csv",
+        "a.parquet",
+        "lists.parquet",
+    ):
         ids, found = read_vectors(tmp_path / name)
         assert (ids, found.tolist()) == (["P1", "P2"], vectors.tolist())
 
@@ -274,7 +316,7 @@ def test_a_file_a_folder_a_glob_or_a_list(tmp_path):
 
 def test_a_misspelt_domain_of_life_is_refused_and_viruses_are_not(tmp_path):
     path, domains = write(tmp_path / "taxa.tsv", "7\tBacteria\n8\tViruses\n"), ["bacteria", "eukaryota"]
-    assert read_taxa(path, domains) == {7: "bacteria", 8: "viruses"}
+    assert read_taxa(path, domains).rows() == [(7, "bacteria"), (8, "viruses")]
     with pytest.raises(InputError, match=r"2.*'Eukarya' is no domain"):
         read_taxa(write(path, "7\tBacteria\n8\tEukarya\n"), domains)
 
@@ -312,7 +354,7 @@ def test_text_never_becomes_a_formula(tmp_path):
         ("wild/go-nucleus.obo", Ontology.load, 78),
         ("wild/ateam_1_9606_go.txt", TABLES["predictions"][1], 43),
         ("wild/cafa6_sample_submission.tsv", TABLES["predictions"][1], 196),
-        ("wild/cafa6_train_taxonomy.tsv", read_labels, 200),
+        ("wild/cafa6_train_taxonomy.tsv", lambda path: read_taxa(path, []), 200),
     ],
 )
 def test_real_files(name, read, count):

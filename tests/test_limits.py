@@ -10,7 +10,7 @@ from pfp.data.proteins import load_proteins
 from pfp.errors import InputError
 from pfp.features.domains import domain_matrix, vocabulary
 from pfp.formats import fasta, text
-from pfp.formats.predictions import read_predictions
+from pfp.formats.annotations import read_predictions
 
 GIGABYTE = 1 << 30
 

@@ -1,14 +1,20 @@
+import errno
 import os
 import resource
+import signal
 import subprocess
 import sys
 from collections import Counter
+from tempfile import gettempdir
 
 import pytest
-from helpers import QUICK, TERMS, fitted, need, pfp, refusal, start, tsv, write
-from kill_and_resume import disturbed_runs
+from helpers import QUICK, TERMS, fitted, need, pfp, program, refusal, start, tsv, wait_for, write
+from kill_and_resume import disturbed_runs, processes
 
+from pfp.errors import ProgramError, StorageError
+from pfp.external import diamond
 from pfp.store.arrays import Bundle
+from pfp.store.atomic import writing
 from pfp.store.cache import Cache
 
 LIGHT = (*QUICK, "learners=[nb,knn]", "ensemble=mean")
@@ -107,3 +113,58 @@ def test_ctrl_c_does_not_wait_for_a_network():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
     assert "KeyboardInterrupt" in done.stderr
+
+
+def test_a_second_run_is_kept_out_of_a_live_one_which_a_report_may_still_read(tmp_path):
+    arguments = (*LIGHT, "threads=1", f"out={tmp_path}/out", f"cache={tmp_path}/cache")
+    first = start(*arguments)
+    wait_for(lambda: fitted(tmp_path / "out"))
+    first.send_signal(signal.SIGSTOP)
+    assert "another run is using" in refusal(*arguments)
+    assert "terms are missing" in refusal("task=report", f"out={tmp_path}/out")
+    first.kill()
+    first.communicate()
+    pfp(*arguments)
+
+    # A damaged result is named, and the same command makes it again.
+    scores = next(tmp_path.glob("out/terms/*.parquet"))
+    write(scores, (whole := scores.read_bytes())[:-50])
+    assert f"{scores} or" in pfp("task=report", f"out={tmp_path}/out", status=1).stderr
+    pfp(*arguments)
+    assert scores.read_bytes() == whole
+
+
+def test_sigterm_leaves_no_diamond_and_no_temporary_files(tmp_path):
+    program("diamond")
+    (scratch := tmp_path / "scratch").mkdir()
+    environment = os.environ | {"TMPDIR": str(scratch)}
+    run = start("task=train", "out=out", "cache=cache", cwd=tmp_path, env=environment, start_new_session=True)
+    wait_for(lambda: any("blastp" in line for line in processes(run.pid).values()))
+    run.terminate()
+    assert "Traceback" not in run.communicate(timeout=10)[1]
+    assert run.returncode == 128 + signal.SIGTERM
+    assert not any("diamond" in line for line in processes(run.pid).values())
+    assert [*scratch.iterdir(), *tmp_path.glob("**/.*.tmp")] == []
+
+
+def test_a_full_temporary_folder_is_named_and_not_the_output(tmp_path, monkeypatch):
+    write(
+        tmp_path / "diamond",
+        "#!/bin/sh\n[ $1 = version ] && echo diamond version $V && exit\necho No space left on device >&2; exit 1\n",
+    ).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    monkeypatch.setenv("V", "2.1.9")
+    with pytest.raises(StorageError, match=f"cannot write in {gettempdir()}: .*TMPDIR"), writing(tmp_path / "out"):
+        diamond.search(["MKE"], ["MKE"], 1, 1)
+    monkeypatch.setenv("V", "0.9.30")
+    with pytest.raises(ProgramError, match=r"DIAMOND 2\.1 or later, not 0\.9\.30"):
+        diamond.search(["MKE"], ["MKE"], 1, 1)
+
+
+def test_a_cache_without_flock_is_refused(tmp_path, monkeypatch):
+    def missing(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr("fcntl.flock", missing)
+    with pytest.raises(StorageError, match="does not support flock"):
+        Cache(tmp_path).get("a", Bundle)

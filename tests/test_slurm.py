@@ -5,7 +5,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from helpers import QUICK, TERMS, fitted, need, pfp, start, wait_for
+from helpers import COMMAND, QUICK, TERMS, fitted, need, pfp, start, wait_for
 
 SLURM = "hydra/launcher=submitit_slurm"
 ONE_LONG_TERM = (f"term={TERMS[0]}", SLURM)
@@ -75,3 +75,16 @@ def test_a_killed_job_and_a_refused_one_are_reported(tmp_path):
     ).stderr
     assert "SLURM refused the jobs" in errors
     assert "partition" in errors
+
+
+def test_a_study_submitted_from_inside_an_allocation_does_not_inherit_it(quick_results, tmp_path):
+    # Memory by the core clashes with the jobs' memory by the node, if they inherit it.
+    allocation = ("srun", "--ntasks=1", "--mem-per-cpu=1000", "--job-name=login")
+    setup = "hydra.launcher.setup=['env > inherited.txt']"
+    arguments = (*QUICK, SLURM, setup, "cluster.jobs=1", "out=out", "cache=cache")
+    done = subprocess.run(
+        [*allocation, *COMMAND, *arguments], cwd=tmp_path, capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "out/results.tsv").read_text() == quick_results
+    assert "SLURM_MEM_PER_CPU" not in (tmp_path / "inherited.txt").read_text()

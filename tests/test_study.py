@@ -10,7 +10,7 @@ from sklearn.naive_bayes import MultinomialNB
 from threadpoolctl import threadpool_limits
 
 from pfp.data.folds import Split
-from pfp.features.homology import all_against_all, homologue_pairs
+from pfp.features.homology import all_against_all, among_copies, homologue_pairs
 from pfp.formats.fasta import as_fasta
 from pfp.learners import Logistic, NaiveBayes
 from pfp.metrics.term_centric import quality
@@ -164,7 +164,8 @@ def test_cluster_folds_part_no_homologues_and_alignment_sees_only_training_folds
     program("diamond")
     study = replace(LIGHT, features=["alignment"], folds=FoldScheme("cluster", identity=0.0))
     pieces, lengths = pieces_of(study, tmp_path), example.proteins["sequence"].str.len_bytes().to_numpy()
-    hits = all_against_all(example.proteins, None, pieces.plan.cache, 2)
+    sequences = example.proteins["sequence"]
+    hits = among_copies(all_against_all(sequences, pieces.plan.cache, 2), sequences)
     first, second = homologue_pairs(hits, lengths, 0.0)
     assert (first != second).sum() > 1000
     assert (pieces.folds.outer[first] == pieces.folds.outer[second]).all()

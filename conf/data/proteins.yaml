@@ -3,6 +3,7 @@ sequences: null # protein FASTA
 annotations: null # GAF, or a table of proteins and terms
 ontology: null # OBO
 evidence: paper # paper, experimental, cafa, all, or a list of codes
+taxa: null # tables of each protein's taxon, or of each taxon's domain of life
 id_map: null # a table whose rows list ids of one protein
 embeddings: null # a file of embeddings, or the name of an ESM-2 model
 domains: null # InterProScan TSV, HMMER --domtblout, or a table

@@ -1,8 +1,13 @@
 # @package _global_
+defaults:
+  - /columns: names
+  - _self_
+
 task: benchmark
 
 data:
   ontology: null # OBO
+  id_map: null # a table whose rows list ids of one protein
   evidence: experimental # paper, experimental, cafa, all, or a list of codes
 
 before: null # the earlier release

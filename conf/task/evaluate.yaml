@@ -1,8 +1,13 @@
 # @package _global_
+defaults:
+  - /columns: names
+  - _self_
+
 task: evaluate
 
 data:
   ontology: null # OBO
+  id_map: null # a table whose rows list ids of one protein
   evidence: cafa # which rows of truth and known count, if they carry evidence codes
 
 truth: null # a table of proteins and terms, or GAF

@@ -3,6 +3,7 @@ defaults:
   - /data: proteins
   - /filip: tissues
   - /cafa: entry
+  - /columns: names
   - _self_
 
 task: filip

@@ -2,11 +2,15 @@
 defaults:
   - /cafa: entry
   - /filip: tissues
+  - /columns: names
   - _self_
 
 task: predict
 
 model: null # a folder written by task=train
+
+data:
+  id_map: null # a table whose rows list ids of one protein
 
 query:
   sequences: null # protein FASTA: a file, a folder, a glob or a list

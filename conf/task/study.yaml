@@ -3,6 +3,7 @@ defaults:
   - /data: proteins
   - /folds: random
   - /learners: [nb, lr, sgd, vp, ab, c45, lb, rt, rf, ripper, part, knn]
+  - /columns: names
   - _self_
 
 task: study

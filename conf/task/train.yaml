@@ -3,12 +3,12 @@ defaults:
   - /data: proteins
   - /learners: [nb, lr, sgd, vp, ab, c45, lb, rt, rf, ripper, part, knn]
   - /filip: tissues
+  - /columns: names
   - _self_
 
 task: train
 
 data:
-  taxa: null # a table of NCBI taxon ids and their domain of life; common organisms are built in
   scores: null # an outside tool's out-of-fold predictions for these proteins
 
 model: null # the folder to write; default: model/ in out

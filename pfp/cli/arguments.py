@@ -13,7 +13,7 @@ from pfp.errors import SettingsError
 # Keys whose values are paths or free text, in which commas, spaces and brackets mean nothing.
 _TEXT = re.compile(
     r"out|cache|model|truth|predictions|ia|known|groups|before|after|date|compare|terms|terms\.only|folds\.groups"
-    r"|data\.(?!evidence)\w+|query\.\w+|filip\.(?!cutoff)\w+|cafa\.(?!model)\w+|url"
+    r"|data\.(?!evidence)\w+|columns\.\w+|query\.\w+|filip\.(?!cutoff)\w+|cafa\.(?!model)\w+|url"
 )
 # Keys that take a list, with or without its brackets.
 _LISTS = {"term", "ensemble", "features", "learners", "predictors", "terms.aspects", "data.evidence"}

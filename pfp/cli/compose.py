@@ -24,6 +24,8 @@ from pfp.workflows.settings import thread_count
 T = TypeVar("T")
 CONFIG_MODULE, CONFIG_NAME = "pfp.conf", "config"
 _GROUPS = ("task", "experiment", "folds", "learners", "site", "hydra/launcher", "hydra.searchpath")
+_OPEN_GROUPS = ("folds.", "learners.")
+LAUNCHED_TASKS = ("study",)
 
 
 @dataclass
@@ -53,6 +55,13 @@ class Command:
                     own | {name: value[name] for name in own.keys() & value.keys()} if isinstance(own, dict) else value
                 )
         return other
+
+    def refuse(self, *keys: str, unless: str) -> None:
+        """Raise if any of these keys, or a key under one, was given a value: this run would not use it."""
+        for override in self.overrides:
+            key = _key(override)
+            if not override.endswith("=null") and any(key == each or key.startswith(f"{each}.") for each in keys):
+                raise SettingsError(f"{key} is not used unless {unless}; leave it out")
 
     def as_yaml(self) -> str:
         return OmegaConf.to_yaml(self.keys)
@@ -134,6 +143,8 @@ def _compose(overrides: list[str], show_only: bool) -> Command:
             if config.hydra.runtime.choices["hydra/launcher"] == "submitit_slurm":
                 config = _checked(overrides := ["site=slurm", *overrides])
             keys = _own_keys(config, resolve=True)
+            _refuse_foreign_keys(overrides, keys)
+            _refuse_idle_launcher(overrides, config)
         except MissingConfigException as error:
             group, _, name = (error.missing_cfg_file or "").rpartition("/")
             raise SettingsError(f"there is no {group}={name}; choose from {', '.join(error.options or [])}") from error
@@ -141,6 +152,29 @@ def _compose(overrides: list[str], show_only: bool) -> Command:
             raise SettingsError(" ".join(str(error).splitlines()[:2])) from error
     require_count("seed", keys["seed"], 0)
     return Command(overrides, keys, config.hydra, show_only)
+
+
+def _refuse_foreign_keys(overrides: list[str], keys: dict[str, Any]) -> None:
+    """A config group or an experiment can add keys that the task never reads."""
+    if all(is_plain(each) or _key(each) == "task" for each in overrides):
+        return
+    own = list(_names(_own_keys(compose(CONFIG_NAME, [f"task={keys['task']}"]), resolve=False)))
+    for key in _names(keys):
+        # Each kind of folds and each learner has keys of its own, which are checked where they are used.
+        if key not in own and not (key.startswith(_OPEN_GROUPS) and key.partition(".")[0] in own):
+            raise _unknown(key, own, keys["task"])
+
+
+def _refuse_idle_launcher(overrides: list[str], config: DictConfig) -> None:
+    typed = [_key(each) for each in overrides if _key(each).startswith(("hydra", "site"))]
+    for key in typed:
+        if not key.startswith(("hydra/launcher", "hydra.launcher.", "hydra.searchpath", "site")):
+            raise SettingsError(f"pfp does not use {key}; leave it out, and choose the folder with out=")
+    is_chosen = set(typed) - {"hydra.searchpath"} or config.hydra.runtime.choices["hydra/launcher"] != "joblib"
+    if is_chosen and config.task not in LAUNCHED_TASKS:
+        raise SettingsError(
+            f"task={config.task} runs where it is typed, and uses no launcher; leave hydra/launcher out"
+        )
 
 
 def is_plain(override: str) -> bool:

@@ -6,26 +6,24 @@ import logging
 
 from pfp.cli import evaluate, filter, predict, train
 from pfp.cli.compose import Command, as_list
-from pfp.cli.output import claim
+from pfp.cli.output import destination_of, inputs_of
 from pfp.data.proteins import load_proteins
 from pfp.formats.submissions import FILES
-from pfp.store.cache import Cache
 from pfp.workflows.filip.entry import write_entry
-from pfp.workflows.inputs import Inputs
 from pfp.workflows.settings import Tissues, required
 
 log = logging.getLogger(__name__)
 
 
 def run(command: Command) -> None:
-    keys, inputs = command.keys, Inputs(Cache.at(command.keys["cache"]))
+    keys, inputs = command.keys, inputs_of(command)
     queries = required(
         keys["query"]["sequences"] or keys["cafa"]["targets"], "query.sequences", "the proteins to annotate"
     )
     proteins, targets = load_proteins(inputs.sequences(queries)), inputs.targets(keys["cafa"]["targets"])
     # Read once beforehand, so that a fault in these files does not wait for the training.
-    inputs.expression(command.section("filip", Tissues), inputs.ontology(keys["data"]["ontology"]))
-    out, predictors = claim(command, inputs, [FILES["cafa3"]]), as_list(keys["predictors"])
+    inputs.atlas(command.section("filip", Tissues))
+    out, predictors = destination_of(command).claim(inputs, [FILES["cafa3"]]), as_list(keys["predictors"])
     model, own_queries = str(out / "model"), keys["query"]["sequences"] is not None
     # The user's own sequences keep their ids until the entry is written, so that evidence and truth can name them.
     cafa = {"targets": None} if own_queries else {}

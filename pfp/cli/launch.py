@@ -59,7 +59,8 @@ def launch(command: Command, plan: Plan, terms: list[Term]) -> None:
     with progress("Fitting", partial(_share_done, plan, terms)):
         if launcher == "submitit_slurm":
             log.info(f"The jobs go on if you stop this; collect them at any time with: pfp task=report out={plan.out}")
-            _follow_queue(partial(_multirun, job, overrides), folder / "slurm")
+            with slurm.outside_any_job():
+                _follow_queue(partial(_multirun, job, overrides), folder / "slurm")
         else:
             # The report's libraries load while the jobs run.
             threading.Thread(target=lambda: list(map(import_module, _REPORT_MODULES))).start()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import logging
 import os
+import signal
 import sys
 from importlib import import_module
 
@@ -37,6 +38,10 @@ Every task takes out=DIR, cache=DIR, seed=N and threads=N.
 """
 
 
+class Stopped(BaseException):
+    """A signal asked this process to end."""
+
+
 def run(arguments: list[str]) -> None:
     if not arguments or {"-h", "--help"} & set(arguments):
         print(HELP, end="")
@@ -57,7 +62,16 @@ def run(arguments: list[str]) -> None:
                 # Modules need not be searched for garbage; what an earlier command left must be.
                 if number == 0:
                     gc.freeze()
-            task.run(command)
+                from pfp.store.runs import reserved
+            # A report may be asked for while its study is still running.
+            with reserved(None if command.keys["task"] == "report" else command.out):
+                task.run(command)
+
+
+def _stop(number: int, _: object) -> None:
+    """Unwind as Ctrl-C does, which stops outside programs and removes temporary files."""
+    signal.signal(number, signal.SIG_IGN)
+    raise Stopped(number)
 
 
 def main() -> None:
@@ -65,13 +79,17 @@ def main() -> None:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        # nohup's choice stands.
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, _stop)
     try:
         run(sys.argv[1:])
     except (PfpError, OSError) as error:
         sys.exit(f"error: {one_line(error)}")
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, Stopped) as stop:
         print("Interrupted. Finished work is in the cache, and the same command goes on from there.", file=sys.stderr)
-        sys.exit(130)
+        sys.exit(128 + (stop.args[0] if isinstance(stop, Stopped) else signal.SIGINT))
     # Spares the exit a search for garbage among everything that was loaded. PyTorch would report that as a leak.
     if "torch" not in sys.modules:
         gc.freeze()

@@ -1,23 +1,18 @@
-"""The output folder of a task other than a study."""
+"""What a command reads from and writes to."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from pathlib import Path
-
 from pfp.cli.compose import Command
-from pfp.store import runs
-from pfp.store.digest import digest
+from pfp.formats.layout import ColumnNames
+from pfp.store.cache import Cache
+from pfp.workflows.destination import Destination
 from pfp.workflows.inputs import Inputs
 
-REPORT_FILES = ("report.html", "figures/*", "tables/*")
-# These change where and how a run is made and shown, and none of its numbers.
-_INCIDENTAL = ("out", "cache", "threads", "figures", "overwrite")
+
+def inputs_of(command: Command) -> Inputs:
+    keys = command.keys
+    return Inputs(Cache.at(keys["cache"]), ColumnNames(keys["columns"]), keys["data"]["id_map"])
 
 
-def claim(command: Command, inputs: Inputs, outputs: Sequence[str]) -> Path:
-    checksums = runs.checksums(inputs.paths)
-    identity = digest(
-        {key: value for key, value in command.keys.items() if key not in _INCIDENTAL}, list(checksums.values())
-    )
-    return runs.claim(command.out, command.keys["task"], identity, outputs, inputs=checksums, config=command.keys)
+def destination_of(command: Command) -> Destination:
+    return Destination(command.out, command.keys["task"], command.keys)

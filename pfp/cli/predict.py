@@ -6,23 +6,22 @@ import logging
 from pathlib import Path
 
 from pfp.cli.compose import Command
-from pfp.cli.output import REPORT_FILES, claim
+from pfp.cli.output import destination_of, inputs_of
 from pfp.errors import SettingsError, require_choice
-from pfp.formats.submissions import FILES, Entry
+from pfp.formats.submissions import FILES, CafaEntry
 from pfp.report.annotation import prediction_page
-from pfp.store.cache import Cache
 from pfp.workflows.annotation.model import CARD, load_model
 from pfp.workflows.annotation.outputs import VIEWS, write_predictions
 from pfp.workflows.annotation.predict import Annotator, Query
-from pfp.workflows.inputs import Inputs
+from pfp.workflows.destination import REPORT_FILES
 from pfp.workflows.settings import Tissues, required
 
 log = logging.getLogger(__name__)
 
 
 def run(command: Command) -> None:
-    keys, inputs = command.keys, Inputs(Cache.at(command.keys["cache"]))
-    query, entry = command.section("query", Query), Entry(keys["cafa"]["team"], keys["cafa"]["model"])
+    keys, inputs = command.keys, inputs_of(command)
+    query, entry = command.section("query", Query), CafaEntry(keys["cafa"]["team"], keys["cafa"]["model"])
     require_choice("format", keys["format"], FILES)
     sequences = query.sequences or keys["cafa"]["targets"]
     if keys["model"] is not None:
@@ -41,7 +40,7 @@ def run(command: Command) -> None:
         paths = [path]
     annotator = Annotator(model, query, inputs, command.threads, keys["threshold"], command.section("filip", Tissues))
     targets = inputs.targets(keys["cafa"]["targets"])
-    out = claim(command, inputs, [FILES[keys["format"]], *VIEWS, *REPORT_FILES])
+    out = destination_of(command).claim(inputs, [FILES[keys["format"]], *VIEWS, *REPORT_FILES])
     tally = write_predictions(annotator.annotate(paths, targets), out, keys["format"], entry)
     prediction_page(model, tally, annotator.thresholds).write(out)
     limits = ", ".join(f"{aspect} {threshold}" for aspect, threshold in annotator.thresholds.items())

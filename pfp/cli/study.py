@@ -19,6 +19,7 @@ from pfp.workflows.study.settings import FoldScheme, Study, Terms
 
 def run(command: Command) -> None:
     keys = command.keys
+    _refuse_unused(command)
     terms = command.section("terms", Terms)
     if keys["term"] is not None:
         chosen = read_terms(as_list(keys["term"]))
@@ -35,7 +36,21 @@ def run(command: Command) -> None:
         learners=build_learners(keys["learners"]),
         ensembles=as_list(keys["ensemble"]),
         seed=keys["seed"],
+        columns=keys["columns"],
     )
     with while_preparing(command):
         plan = prepare(study, command.out, Cache.at(keys["cache"]), command.threads, keys)
     present(sweep(plan, partial(launch, command, plan)), [], command.threads)
+
+
+def _refuse_unused(command: Command) -> None:
+    keys = command.keys
+    if command.hydra.runtime.choices["hydra/launcher"] != "submitit_slurm":
+        command.refuse("cluster", unless="hydra/launcher=submitit_slurm")
+    if keys["data"]["table"] is not None:
+        command.refuse("terms", "labels", "data.evidence", unless="data.table is left out")
+    if keys["terms"]["only"] is not None or keys["term"] is not None:
+        rule = ("terms.min_positives", "terms.max_positives", "terms.aspects")
+        command.refuse(*rule, unless="terms.only and term are left out")
+    if keys["folds"].get("groups") is not None:
+        command.refuse("folds.identity", unless="folds.groups is left out")

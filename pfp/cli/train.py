@@ -9,16 +9,16 @@ import polars as pl
 
 from pfp.cli.compose import Command, as_list
 from pfp.cli.learners import build_learners
-from pfp.cli.output import REPORT_FILES, claim
+from pfp.cli.output import destination_of, inputs_of
 from pfp.cli.terminal import show_table
 from pfp.cli.workers import tie_workers
 from pfp.errors import SettingsError
 from pfp.report.annotation import model_page
 from pfp.store.atomic import storing
-from pfp.store.cache import Cache
 from pfp.workflows.annotation.model import check_vacant
 from pfp.workflows.annotation.train import Trainer, Training
-from pfp.workflows.inputs import Inputs, or_example
+from pfp.workflows.destination import REPORT_FILES
+from pfp.workflows.inputs import or_example
 from pfp.workflows.settings import Bags, Data, Tissues
 from pfp.workflows.study.settings import Terms
 
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def run(command: Command) -> None:
-    keys, inputs = command.keys, Inputs(Cache.at(command.keys["cache"]))
+    keys, inputs = command.keys, inputs_of(command)
     if len(ensembles := as_list(keys["ensemble"])) != 1:
         raise SettingsError("a model holds one ensemble; name just one")
     settings = Training(
@@ -46,7 +46,9 @@ def run(command: Command) -> None:
     trainer = Trainer(settings, inputs.dataset(settings.data), inputs, command.threads)
     if named and command.out and command.out.resolve().is_relative_to(named):
         raise SettingsError("out must not be the model's folder; choose another out=")
-    out = claim(command, inputs, REPORT_FILES)
+    if "term_ensemble" not in trainer.model.predictors:
+        command.refuse("terms", "learners", "ensemble", "bags", unless="term_ensemble is among the predictors")
+    out = destination_of(command).claim(inputs, REPORT_FILES)
     folder = named or check_vacant(out / "model", overwrite)
     with storing(folder):
         folder.mkdir(parents=True, exist_ok=True)

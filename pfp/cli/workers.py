@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -56,5 +57,9 @@ def warming_up(workers: int, module: str, launcher: DictConfig) -> Iterator[None
     loading = pool(delayed(_load)(module) for _ in range(workers))
     try:
         yield
-    finally:
-        list(loading)
+    except BaseException:
+        # An error in the input need not wait for the workers to start.
+        with warnings.catch_warnings(action="ignore"):
+            loading.close()
+        raise
+    list(loading)

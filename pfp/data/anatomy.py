@@ -12,8 +12,7 @@ import polars as pl
 from scipy import sparse
 
 from pfp.data.entries import reached
-from pfp.formats.obo import read_obo, read_synonyms
-from pfp.store.memory import collection_paused
+from pfp.formats.obo import read_obo
 
 # Anatomical structure, organ, anatomical system, organism, tissue and epithelium: every sample is one of these.
 TOO_GENERAL = tuple(f"UBERON:{number:07}" for number in (61, 62, 467, 468, 479, 483))
@@ -23,20 +22,19 @@ class Anatomy:
     """Uberon's is_a and part_of links. Unlike GO's, they hold cycles."""
 
     def __init__(self, path: Path) -> None:
-        with collection_paused():
-            terms = [term for term in read_obo(path).terms if not term.is_obsolete]
-        self.path, self.names = path, {term.id: term.name for term in terms}
-        self._number = {name: index for index, term in enumerate(terms) for name in (*term.alt_ids, term.id)}
-        self.names |= {alt: term.name for term in terms for alt in term.alt_ids}
-        self.own_ids = [term.id for term in terms]
-        edges = [
-            (index, self._number[parent])
-            for index, term in enumerate(terms)
-            for parent in term._parents.union(*term.relationship.values())
-            if parent in self._number
-        ]
-        places = np.array(edges, dtype=np.int32).reshape(-1, 2).T
-        self._up = sparse.csr_array((np.ones(len(edges), bool), tuple(places)), (len(terms), len(terms)))
+        obo = read_obo(path, ("name", "alt_id", "is_a", "relationship", "is_obsolete", "synonym"))
+        obo.tags = obo.tags.filter(~pl.col("term").is_in(obo.obsolete().implode()))
+        self.own_ids = obo.values("id")["term"].unique(maintain_order=True).to_list()
+        self.names = dict.fromkeys(self.own_ids, "") | dict(obo.values("name").iter_rows())
+        self._number = {term: index for index, term in enumerate(self.own_ids)}
+        for term, alt in obo.ids("alt_id").iter_rows():
+            self.names.setdefault(alt, self.names[term])
+            self._number.setdefault(alt, self._number[term])
+        parts = pl.col("synonym").str.extract_groups(r'^"(?<text>.*)" (?<scope>EXACT|RELATED|BROAD|NARROW)')
+        self.synonyms = obo.values("synonym").select("term", parts.struct.unnest()).drop_nulls().rows()
+        numbers = pl.col("term", "parent").replace_strict(self._number, default=None)
+        places = obo.parents().select(numbers).drop_nulls().to_numpy().astype(np.int32).T
+        self._up = sparse.csr_array((np.ones(places.shape[1], bool), tuple(places)), (len(self.own_ids),) * 2)
 
     def within(self, parts: Sequence[str], wholes: Sequence[str]) -> np.ndarray:
         """Parts × wholes: whether the one is the other, a kind of it, or a part of it."""
@@ -62,7 +60,7 @@ def match_samples(samples: Sequence[str], anatomy: Anatomy) -> pl.DataFrame:
     """
     names = {term: anatomy.names[term] for term in anatomy.own_ids if term.startswith("UBERON:")}
     terms: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for term, text, scope in [*((term, name, "label") for term, name in names.items()), *read_synonyms(anatomy.path)]:
+    for term, text, scope in [*((term, name, "label") for term, name in names.items()), *anatomy.synonyms]:
         if term in names:
             terms[scope if scope in ("label", "EXACT") else "loose", _plain(text)].add(term)
 

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pfp.data.evidence import AnnotationFilter, Evidence
+from pfp.data.evidence import AnnotationFilter
+from pfp.data.ids import IdMatcher
 from pfp.data.ontology import Ontology
-from pfp.data.proteins import IdMatcher, load_proteins
+from pfp.data.proteins import load_proteins
+from pfp.data.taxa import known_domains, lowest_taxa, read_taxa_tables
 from pfp.errors import InputError
-from pfp.formats.pairs import read_id_map
+from pfp.formats.layout import ColumnNames
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +35,7 @@ class Dataset:
     ontology: Ontology
     direct: sparse.csr_array
     notes: list[str] = field(default_factory=list)
+    domains_of_life: dict[int, int] = field(default_factory=known_domains)
 
     @cached_property
     def propagated(self) -> sparse.csr_array:
@@ -43,46 +47,43 @@ class Dataset:
         return self.proteins["sequence"].rank("dense").to_numpy().astype(np.int32) - 1
 
     def subset(self, rows: np.ndarray) -> Dataset:
-        return Dataset(self.proteins[rows], self.ontology, self.direct[rows], self.notes)
+        return replace(self, proteins=self.proteins[rows], direct=self.direct[rows])
 
 
 def load_dataset(
     sequences: Sequence[Path],
-    annotations: Sequence[Path],
+    annotations: Sequence[Any],
     ontology: Ontology,
-    evidence: Evidence = "paper",
-    id_map: Path | None = None,
+    evidence: str | Sequence[str] = "paper",
+    id_map: pl.DataFrame | None = None,
+    columns: ColumnNames | None = None,
+    taxa: Sequence[Path] = (),
 ) -> Dataset:
-    proteins = load_proteins(sequences)
-    matcher = IdMatcher(proteins, read_id_map(id_map) if id_map else None)
-    rows = AnnotationFilter(ontology, evidence)
-    blocks, ids = [], []
-    for block in rows.read(annotations):
-        ids.append(block["protein"].unique())
-        blocks.append(block.join(matcher.match(ids[-1]), on="protein").select("protein", "row", "index", "taxon"))
-    if not rows.kept:
+    """`annotations` are files or data frames, and `taxa` tables of proteins' taxa or of taxa's domains of life."""
+    proteins, columns = load_proteins(sequences), columns or ColumnNames()
+    matcher, kept = IdMatcher(proteins, id_map), AnnotationFilter(ontology, evidence)
+    source = annotations[0] if isinstance(annotations[0], Path) else "annotations"
+    rows = pl.concat(block.select("protein", "index", "taxon") for block in kept.read(annotations, columns))
+    kept.require_rows(source)
+    found = rows.join(matcher.match(rows["protein"]), on="protein")
+    surplus = rows.join(found.select(pl.col("protein").unique()), on="protein", how="anti")["protein"]
+    annotated, matched = rows["protein"].n_unique(), found["protein"].n_unique()
+    if max(matched / annotated, found["row"].n_unique() / len(proteins)) < LEAST_MATCHED:
         raise InputError.at(
-            annotations[0], f"no annotation is left ({rows.summary()}); check data.evidence and the ontology"
-        )
-    found, annotated = pl.concat(blocks), pl.concat(ids).unique().sort()
-    matched, labelled = found["protein"].n_unique(), found["row"].n_unique()
-    if max(matched / len(annotated), labelled / len(proteins)) < LEAST_MATCHED:
-        stray = annotated.filter(~annotated.is_in(found["protein"].implode()))[0]
-        raise InputError.at(
-            annotations[0],
-            f"only {matched:,} of {len(annotated):,} annotated ids (such as {stray}) match a sequence "
+            source,
+            f"only {matched:,} of {annotated:,} annotated ids (such as {surplus.min()!s}) match a sequence "
             f"(such as {proteins['id'][0]}); use the same ids or give data.id_map",
         )
-    taxa = found.group_by("row").agg(pl.col("taxon").min())
-    from_annotations = proteins["taxon"].clear(len(proteins)).scatter(taxa["row"], taxa["taxon"])
     notes = [
         f"Ontology: {len(ontology):,} terms{f' of {ontology.version}' if ontology.version else ''}.",
-        f"Annotations: {rows.summary()}.",
-        f"Proteins: {len(proteins):,} sequences; {matched:,} of {len(annotated):,} annotated proteins found one.",
+        f"Annotations: {kept.summary()}{f'; {len(surplus):,} of the kept name no sequence' * bool(len(surplus))}.",
+        f"Proteins: {len(proteins):,} sequences; {matched:,} of {annotated:,} annotated proteins found one.",
     ]
-    proteins = proteins.with_columns(pl.col("taxon").fill_null(from_annotations))
+    given_taxa, domains_of_life = read_taxa_tables(taxa, matcher, columns)
+    taxon = given_taxa.fill_null(proteins["taxon"]).fill_null(lowest_taxa(found, len(proteins)))
+    direct = ontology.matrix(found["row"], found["index"], len(proteins))
     dataset = _without_bare_isoforms(
-        Dataset(proteins, ontology, ontology.matrix(found["row"], found["index"], len(proteins)), notes)
+        Dataset(proteins.with_columns(taxon=taxon), ontology, direct, notes, domains_of_life)
     )
     for note in dataset.notes:
         log.info(note)

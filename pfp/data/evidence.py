@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from pfp.data.ids import LEAST_COVERED
 from pfp.data.ontology import Ontology
-from pfp.errors import SettingsError
+from pfp.errors import InputError, SettingsError
 from pfp.formats.annotations import read_annotations
+from pfp.formats.layout import ColumnNames
 
 _CLASSIC = ("EXP", "IDA", "IPI", "IMP", "IGI", "IEP")
 _EXPERIMENTAL = (*_CLASSIC, "HTP", "HDA", "HMP", "HGI", "HEP")
@@ -21,10 +24,9 @@ EVIDENCE_SETS = {
     "cafa": (*_EXPERIMENTAL, "TAS", "IC"),
     "all": (*_EXPERIMENTAL, *_REVIEWED, "IEA"),
 }
-Evidence = str | Sequence[str]
 
 
-def evidence_codes(evidence: Evidence) -> list[str]:
+def evidence_codes(evidence: str | Sequence[str]) -> list[str]:
     """The codes of a named set, or of a list of sets and codes."""
     names = [evidence] if isinstance(evidence, str) else evidence
     codes = [code for name in names for code in EVIDENCE_SETS.get(str(name).lower(), [str(name).upper()])]
@@ -39,16 +41,25 @@ class AnnotationFilter:
     With `replace`, an obsolete term's replacement stands in for it.
     """
 
-    def __init__(self, ontology: Ontology, evidence: Evidence, replace: bool = True) -> None:
+    def __init__(self, ontology: Ontology, evidence: str | Sequence[str], replace: bool = True) -> None:
         self.replace = replace
         self.ontology = ontology
         self.codes = evidence_codes(evidence)
         self.kept: Counter[str] = Counter()
         self.dropped: Counter[str] = Counter()
 
-    def read(self, paths: Sequence[Path]) -> Iterator[pl.DataFrame]:
-        for path in paths:
-            yield from map(self.apply, read_annotations(path))
+    def read(self, sources: Sequence[Any], columns: ColumnNames, what: str = "annotations") -> Iterator[pl.DataFrame]:
+        """The kept rows of files or data frames. `what` names a frame in messages."""
+        for source in sources:
+            yield from map(self.apply, read_annotations(source, columns, what))
+
+    def require_rows(self, source: str | Path) -> None:
+        """Raise if no row was kept, or if nearly all rows name terms that the ontology lacks."""
+        if self.kept.total() <= LEAST_COVERED * self.dropped["unknown term"]:
+            amount = "nearly no" if self.kept.total() else "no"
+            raise InputError.at(
+                source, f"{amount} annotation is left ({self.summary()}); check data.evidence and the ontology"
+            )
 
     def apply(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The kept rows, with each term's `index`. A row without an evidence code is kept."""
@@ -57,7 +68,7 @@ class AnnotationFilter:
         everything = set(self.codes) == set(EVIDENCE_SETS["all"])
         rows = self.ontology.resolve(rows).with_columns(
             reason=pl.when("negated")
-            .then(pl.lit("NOT"))
+            .then(pl.lit("negated"))
             .when(evidence == "ND" if everything else ~evidence.is_in(self.codes))
             .then("evidence " + evidence)
             .when((pl.col("status") == "replaced") & (not self.replace))

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,24 +16,34 @@ from scipy import sparse
 from pfp import _core
 from pfp.data.entries import as_indices, row_starts, term_lists
 from pfp.errors import InputError, SettingsError
-from pfp.formats.frames import named_columns
+from pfp.formats.cells import term_id
+from pfp.formats.files import Source, find_file
+from pfp.formats.layout import TERM_NAMES, Layout
 from pfp.formats.obo import Obo, read_obo
-from pfp.formats.table import TERM_NAMES, term_id
-from pfp.formats.text import Source, find_file
+from pfp.formats.table import Table
 from pfp.store.arrays import Bundle
 from pfp.store.cache import Cache
 from pfp.store.digest import file_digest
-from pfp.store.memory import collection_paused
 
 MAX_DEPTH = 1000
 SHORT_ASPECTS = {"molecular_function": "MF", "biological_process": "BP", "cellular_component": "CC"}
+_TAGS = ("name", "namespace", "alt_id", "is_a", "relationship", "is_obsolete", "replaced_by", "subset", "xref")
+_NOTED = ("ids", "names", "aspects", "alt_ids", "obsolete", "version", "subsets", "xrefs")
+_LINKED_DATABASES = "^(EC|RHEA|MetaCyc):"
+_EDGES = Layout(
+    "an ontology",
+    ("term", "parent", "aspect"),
+    {"term": TERM_NAMES, "parent": ("parent",), "aspect": ("aspect", "namespace")},
+    orders=(("term", "parent", "aspect"),),
+)
 
 
 @dataclass
 class Ontology:
     """`level` is a term's shortest `is_a` path from its root.
 
-    `alt_ids` maps to term numbers, and so does `obsolete`, with -1 for a term that nothing replaces.
+    `alt_ids` maps to term numbers, and so does `obsolete`, with -1 for a term that nothing replaces. `subsets`
+    lists the numbers of each subset's terms, and `xrefs` gives a term's id its links to EC, Rhea and MetaCyc.
     """
 
     ids: list[str]
@@ -45,34 +55,27 @@ class Ontology:
     alt_ids: dict[str, int]
     obsolete: dict[str, int]
     version: str
+    subsets: dict[str, list[int]] = field(default_factory=dict)
+    xrefs: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, source: Source, cache: Cache | None = None) -> Ontology:
         """Read an OBO file."""
         path = find_file(source)
         if cache is None:
-            with collection_paused():
-                return _build(read_obo(path), path)
-        return cls.from_bundle(cache.get(f"ontology/1-{file_digest(path)}", lambda: cls.load(path).to_bundle()))
+            return _build(read_obo(path, _TAGS), path)
+        return cls.from_bundle(cache.get(f"ontology/2-{file_digest(path)}", lambda: cls.load(path).to_bundle()))
 
     @classmethod
     def from_frame(cls, frame: Any) -> Ontology:
         """From a data frame of term, parent and aspect, with a row for each edge and a null parent for a root."""
-        names = {"term": TERM_NAMES, "parent": ("parent",), "aspect": ("aspect", "namespace")}
-        rows = named_columns(frame, names, "the ontology").cast(pl.String)
-        by_term = rows.with_columns(term_id(pl.col("term", "parent"))).group_by("term")
-        terms = [
-            SimpleNamespace(
-                id=term, name=term, namespace=aspect, _parents=parents, relationship={}, alt_ids=(), is_obsolete=False
-            )
-            for term, aspect, parents in by_term.agg(
-                pl.col("aspect").first(), pl.col("parent").drop_nulls()
-            ).iter_rows()
-        ]
-        return _build(Obo(terms, ""), Path("the ontology"))
+        rows = Table(frame, _EDGES, what="the ontology").read().with_columns(term_id(pl.col("term", "parent")))
+        tags = {"id": "term", "name": "term", "namespace": "aspect", "is_a": "parent"}
+        parts = [rows.select("term", tag=pl.lit(tag), value=column) for tag, column in tags.items()]
+        return _build(Obo(pl.concat(parts).drop_nulls()), Path("the ontology"))
 
     def to_bundle(self) -> Bundle:
-        notes = {name: getattr(self, name) for name in ("ids", "names", "aspects", "alt_ids", "obsolete", "version")}
+        notes = {name: getattr(self, name) for name in _NOTED}
         return Bundle({"aspect": self.aspect, "level": self.level}, {"terms": notes}).put_sparse(
             "parents", self.parents
         )
@@ -107,13 +110,7 @@ class Ontology:
 
     def locate(self, terms: pl.Series) -> np.ndarray:
         """Each term's row in `lookup`, or -1. For millions of rows this is far quicker than `resolve`."""
-        known = self.lookup["term"].hash().to_numpy()
-        found = _core.find_hashes(known, terms.hash().to_numpy())
-        if len(odd := np.flatnonzero(found < 0)):
-            found[odd] = _core.find_hashes(
-                known, pl.select(term_id(pl.lit(terms.gather(odd))).hash()).to_series().to_numpy()
-            )
-        return found
+        return _core.find_hashes(self.lookup["term"].hash().to_numpy(), terms.hash().to_numpy())
 
     def resolve(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Add the `index` and `status` of each row's `term`; the status may also be unknown."""
@@ -158,74 +155,99 @@ class Ontology:
 
 
 def _build(obo: Obo, path: Path) -> Ontology:
-    # Imported upper-level terms have no namespace of their own.
-    own = [term for term in obo.terms if term.namespace not in ("default", "external")] or obo.terms
-    terms = sorted({term.id: term for term in own if not term.is_obsolete}.values(), key=lambda term: term.id)
-    if not terms:
+    own = _own_terms(obo)
+    terms = own.filter(~pl.col("is_obsolete")).sort("term")
+    if terms.is_empty():
         raise InputError.at(path, "every term is obsolete; download the ontology again")
-    aspects, aspect = np.unique([term.namespace for term in terms], return_inverse=True)
-    child, parent, is_a = _edges(terms, {term.id for term in obo.terms}, path)
+    aspects, aspect = np.unique(terms["namespace"].to_numpy().astype(str), return_inverse=True)
+    child, parent, is_a = _edges(obo, terms, path)
     within = aspect[child] == aspect[parent]
     child, parent, is_a = child[within], parent[within], is_a[within]
-
-    depth, level = np.zeros(len(terms), np.int32), np.full(len(terms), MAX_DEPTH, np.int32)
-    level[np.setdiff1d(np.arange(len(terms)), child[is_a])] = 0
-    while (behind := depth[child] <= depth[parent]).any():
-        np.maximum.at(depth, child[behind], depth[parent[behind]] + 1)
-        np.minimum.at(level, child[is_a], level[parent[is_a]] + 1)
-        if depth.max() > MAX_DEPTH:
-            name = terms[_in_cycle(child, parent, depth)].id
-            raise InputError.at(path, f"{name} is its own ancestor, or over {MAX_DEPTH} deep; use go-basic.obo")
+    depth, level = _depths(child, parent, is_a, terms["term"], path)
 
     order = np.lexsort((depth, aspect))
     number = np.argsort(order).astype(np.int32)
-    terms = [terms[index] for index in order]
-    current = {term.id: index for index, term in enumerate(terms)}
-    alt_ids = {alt: index for index, term in enumerate(terms) if term.alt_ids for alt in sorted(term.alt_ids)}
+    terms = terms[order].with_row_index("index")
+    alt_ids = dict(obo.ids("alt_id").join(terms, on="term").sort("index", "alt_id")["alt_id", "index"].iter_rows())
+    current = dict(terms["term", "index"].iter_rows())
+    subsets = obo.ids("subset").join(terms, on="term").group_by("subset").agg(pl.col("index").sort()).sort("subset")
+    xrefs = obo.ids("xref").filter(pl.col("xref").str.contains(_LINKED_DATABASES)).join(terms, on="term")
     return Ontology(
         ids=list(current),
-        names=[term.name for term in terms],
+        names=terms["name"].to_list(),
         aspects=aspects.tolist(),
         aspect=aspect[order].astype(np.int16),
         level=level[order],
         parents=sparse.csr_array((np.ones(len(child), bool), (number[child], number[parent])), (len(terms),) * 2),
         alt_ids=alt_ids,
-        obsolete=_replacements([term for term in own if term.is_obsolete], alt_ids | current),
+        obsolete=_replacements(obo, own.filter("is_obsolete")["term"], alt_ids | current),
         version=obo.version,
+        subsets=dict(subsets.iter_rows()),
+        xrefs=dict(xrefs.group_by("term").agg(pl.col("xref").sort()).sort("term").iter_rows()),
     )
 
 
-def _edges(terms: list[Any], defined: set[str], path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    number = {term.id: index for index, term in enumerate(terms)}
-    edges: list[int] = []
-    for index, term in enumerate(terms):
-        for is_a, parents in ((1, term._parents), *((0, part_of) for part_of in term.relationship.values())):
-            for parent in parents:
-                if parent in number:
-                    edges += (index, number[parent], is_a)
-                elif is_a and parent not in defined and parent.split(":")[0] == term.id.split(":")[0]:
-                    raise InputError.at(path, f"{term.id} has the parent {parent}, which is absent; is the file whole?")
-    child, parent, kind = np.array(edges, dtype=np.int64).reshape(-1, 3).T
-    return child, parent, kind == 1
+def _own_terms(obo: Obo) -> pl.DataFrame:
+    """Columns term, name, namespace and is_obsolete."""
+    terms = obo.values("id").select("term").unique()
+    for tag in ("name", "namespace"):
+        terms = terms.join(obo.values(tag).unique("term", keep="last"), on="term", how="left")
+    terms = terms.with_columns(
+        pl.col("name").fill_null(""),
+        pl.col("namespace").fill_null(obo.default_namespace),
+        is_obsolete=pl.col("term").is_in(obo.obsolete().implode()),
+    )
+    # Imported upper-level terms have no namespace of their own.
+    own = terms.filter(~pl.col("namespace").is_in(["default", "external"]))
+    return own if len(own) else terms
 
 
-def _in_cycle(child: np.ndarray, parent: np.ndarray, depth: np.ndarray) -> int:
-    """Climbing by the deepest parents from the deepest term ends in the cycle, if there is one."""
-    by_depth = np.argsort(depth[parent])
-    deepest_parent = dict(zip(child[by_depth].tolist(), parent[by_depth].tolist(), strict=True))
-    term = int(depth.argmax())
-    for _ in range(MAX_DEPTH):
-        term = deepest_parent.get(term, term)
-    return term
+def _edges(obo: Obo, terms: pl.DataFrame, path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each link's child and parent, as places in `terms`, and whether it is an is_a."""
+    places = terms.select("term").with_row_index("place")
+    links = obo.parents().join(places, on="term")
+    is_defined = pl.col("parent").is_in(obo.values("id")["term"].implode())
+    is_same_ontology = pl.col("parent").str.extract("^([^:]*)") == pl.col("term").str.extract("^([^:]*)")
+    for term, parent in links.filter("is_a", ~is_defined, is_same_ontology)["term", "parent"].head(1).iter_rows():
+        raise InputError.at(path, f"{term} has the parent {parent}, which is absent; is the file whole?")
+    links = links.join(places.select(parent="term", parent_place="place"), on="parent")
+    return links["place"].to_numpy(), links["parent_place"].to_numpy(), links["is_a"].to_numpy()
 
 
-def _replacements(obsolete: list[Any], current: dict[str, int]) -> dict[str, int]:
-    successor = {term.id: getattr(term, "replaced_by", None) for term in obsolete}
+def _depths(
+    child: np.ndarray, parent: np.ndarray, is_a: np.ndarray, ids: pl.Series, path: Path
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each term's longest path from a root, and its shortest over is_a."""
+    depth, level = np.zeros(len(ids), np.int32), np.full(len(ids), MAX_DEPTH, np.int32)
+    level[np.setdiff1d(np.arange(len(ids)), child[is_a])] = 0
+    while (behind := depth[child] <= depth[parent]).any():
+        np.maximum.at(depth, child[behind], depth[parent[behind]] + 1)
+        np.minimum.at(level, child[is_a], level[parent[is_a]] + 1)
+        if depth.max() > MAX_DEPTH:
+            _refuse_cycle(child, parent, ids, path)
+            raise InputError.at(path, f"{ids[int(depth.argmax())]} is deeper than the limit of {MAX_DEPTH:,}")
+    return depth, level
+
+
+def _refuse_cycle(child: np.ndarray, parent: np.ndarray, ids: pl.Series, path: Path) -> None:
+    links = TopologicalSorter[int]()
+    for below, above in sorted(zip(child.tolist(), parent.tolist(), strict=True)):
+        links.add(below, above)
+    try:
+        links.prepare()
+    except CycleError as error:
+        cycle = ids.gather(error.args[1][::-1])
+        problem = f"{cycle[0]} is its own ancestor, by the cycle {' → '.join(cycle)}"
+        raise InputError.at(path, f"{problem}; take another release, or delete one of these links") from error
+
+
+def _replacements(obo: Obo, obsolete: pl.Series, current: dict[str, int]) -> dict[str, int]:
+    successor = dict(obo.ids("replaced_by").iter_rows())
     found: dict[str, int] = {}
-    for term in obsolete:
-        name, seen = term.id, set()
+    for term in obsolete.sort():
+        name, seen = term, set()
         while name in successor and name not in current and name not in seen:
             seen.add(name)
             name = successor[name]
-        found |= dict.fromkeys([term.id, *sorted(term.alt_ids)], current.get(name, -1))
-    return found
+        found[term] = current.get(name, -1)
+    return found | {alt: found[term] for term, alt in obo.ids("alt_id").sort("alt_id").iter_rows() if term in found}

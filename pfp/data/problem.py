@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +12,12 @@ from scipy import sparse
 
 from pfp.data.labels import LEFT_OUT
 from pfp.errors import InputError
-from pfp.formats.arff import read_arff
-from pfp.formats.columns import ID_NAMES, LABEL_NAMES, Columns, read_columns
+from pfp.formats.cells import is_missing
+from pfp.formats.features import NAMES, FeatureTable, read_features
+from pfp.formats.files import readable_name
+from pfp.formats.layout import ColumnNames
+
+log = logging.getLogger(__name__)
 
 _POSITIVE_NAMES = ("1", "pos", "positive", "true", "yes", "+1", "t", "y")
 
@@ -28,23 +33,49 @@ class Problem:
     folds: pl.Series | None
 
 
-def read_feature_table(path: Path, *labels: str | None) -> Columns:
-    return read_arff(path) if ".arff" in map(str.lower, path.suffixes) else read_columns(path, labels)
-
-
-def load_problem(path: Path, label: str | None, positive: str | None, id: str | None, fold: str | None) -> Problem:
-    table = read_feature_table(path, label, id, fold)
-    label, id, fold = (table.find(label, LABEL_NAMES), table.find(id, ID_NAMES), table.find(fold, ("fold", "folds")))
+def load_problem(path: Path, positive: str | None = None, columns: ColumnNames | None = None) -> Problem:
+    """The rows are sorted by their content, so that their order in the file changes no fold and no score."""
+    columns = columns or ColumnNames()
+    table = read_features(path, columns)
+    label, fold = (columns.one(path, key, NAMES[key], table.titles) for key in ("label", "fold"))
     if label is None:
         raise InputError.at(path, "no column is named label or class; name it with data.label")
-    cells = table.as_text(label).str.to_lowercase()
-    values = cells.drop_nulls().unique().sort().to_list()
-    usual = next((name for name in _POSITIVE_NAMES if name in values and len(values) == 2), None)
-    if (positive := usual if positive is None else str(positive).lower()) not in values:
-        raise InputError.at(path, f"column {label!r} holds {', '.join(values[:5])}; choose one with data.positive")
-    folds = table.as_text(fold) if fold else None
+    # Which of several columns names the rows changes no result.
+    id_place = next(iter(columns.places("protein", NAMES["protein"], table.titles)), None)
+    columns.note_use("protein", [] if id_place is None else [table.titles[id_place]])
+    labels = _labels(table, label, positive)
+    folds = None if fold is None else table.as_text(fold)
     if folds is not None and (folds.has_nulls() or folds.n_unique() < 2):
-        raise InputError.at(path, f"column {fold!r} must put every row in one of at least two folds")
-    ids = table.as_text(id) if id else pl.int_range(1, len(cells) + 1, eager=True).cast(pl.String)
-    labels = (cells == positive).cast(pl.Int8).fill_null(LEFT_OUT).to_numpy()
-    return Problem(path.name.split(".")[0], ids, table.features([label, id, fold]), labels, folds)
+        raise InputError.at(path, f"column {table.titles[fold or 0]!r} must put every row in one of at least two folds")
+    numbers = pl.int_range(1, len(labels) + 1, eager=True).cast(pl.String)
+    ids = numbers if id_place is None else table.as_text(id_place).fill_null(numbers)
+    features = table.features([label, id_place, fold])
+    order = _canonical_order(features, labels, folds)
+    name = readable_name(path.name).split(".")[0]
+    return Problem(
+        name, ids.gather(order), features[order], labels[order], None if folds is None else folds.gather(order)
+    )
+
+
+def _labels(table: FeatureTable, place: int, positive: str | None) -> np.ndarray:
+    cell = pl.first().str.to_lowercase().str.replace(r"^(-?\d+)[.,]0+$", "$1")
+    cells = (
+        table.as_text(place).to_frame().select(pl.when(~is_missing(pl.first()) | (cell == "-")).then(cell)).to_series()
+    )
+    values = cells.drop_nulls().unique().sort().to_list()
+    usual = next((name for name in (*_POSITIVE_NAMES, "+") if name in values and len(values) == 2), None)
+    chosen = usual if positive is None else str(positive).lower()
+    if chosen not in values:
+        problem = f"column {table.titles[place]!r} holds {', '.join(values[:5])}; choose one with data.positive"
+        raise InputError.at(table.path, problem)
+    if cells.has_nulls():
+        log.info(f"{table.path}: {cells.null_count():,} rows have no label; they are scored, but not learnt from.")
+    return (cells == chosen).cast(pl.Int8).fill_null(LEFT_OUT).to_numpy()
+
+
+def _canonical_order(features: sparse.csr_array, labels: np.ndarray, folds: pl.Series | None) -> np.ndarray:
+    features.sort_indices()
+    values, places = np.split(features.data, features.indptr[1:-1]), np.split(features.indices, features.indptr[1:-1])
+    names = [""] * len(labels) if folds is None else folds.to_list()
+    keys = [(values[row].tobytes(), places[row].tobytes(), labels[row], names[row]) for row in range(len(labels))]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__))

@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
+import polars as pl
+
+from pfp.data.ids import IdMatcher, log_rows
+from pfp.errors import InputError
+from pfp.formats.layout import ColumnNames
 from pfp.formats.taxa import read_taxa
 
 # Each domain's own NCBI id.
@@ -22,9 +28,31 @@ _COMMON = {
 }
 
 
-def taxon_domains(table: Path | None) -> dict[int, int]:
-    """Each known taxon's place in `DOMAINS`. Taxa outside the three, such as viruses, have none."""
+def known_domains() -> dict[int, int]:
+    """The place in `DOMAINS` of each common taxon's domain of life."""
+    return {taxon: place for place, name in enumerate(DOMAINS) for taxon in (DOMAINS[name], *_COMMON[name])}
+
+
+def read_taxa_tables(
+    paths: Sequence[Path], matcher: IdMatcher, columns: ColumnNames
+) -> tuple[pl.Series, dict[int, int]]:
+    """Each protein's taxon where a table gives one, and each known taxon's place in `DOMAINS`."""
     places = {name: place for place, name in enumerate(DOMAINS)}
-    known = {taxon: name for name in DOMAINS for taxon in (DOMAINS[name], *_COMMON[name])}
-    given = read_taxa(table, DOMAINS) if table else {}
-    return {taxon: places[name] for taxon, name in (*known.items(), *given.items()) if name in places}
+    taxa, domains = pl.repeat(None, len(matcher.proteins), dtype=pl.Int64, eager=True), known_domains()
+    for path in paths:
+        rows = read_taxa(path, DOMAINS, columns)
+        if "protein" in rows.columns:
+            taxa = taxa.fill_null(lowest_taxa(matcher.join(path, rows, "a taxon"), len(taxa)))
+            continue
+        known = {taxon: places[name] for taxon, name in rows.iter_rows() if name in places}
+        if not known:
+            raise InputError.at(path, f"no row gives a taxon one of the domains {', '.join(DOMAINS)}; mend it")
+        log_rows(path, len(known), {"are of no domain of life": len(rows) - len(known)})
+        domains |= known
+    return taxa, domains
+
+
+def lowest_taxa(rows: pl.DataFrame, height: int) -> pl.Series:
+    """For each protein, the `taxon` of the `rows` that have its `row`. Of several, the lowest id."""
+    taxa = rows.group_by("row").agg(pl.col("taxon").min())
+    return taxa["taxon"].clear(height).scatter(taxa["row"], taxa["taxon"])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any, cast
 
 import numpy as np
 
@@ -31,6 +32,24 @@ def _batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
         start += size
 
 
+def _load(name: str) -> tuple[Any, Any]:
+    """transformers would fill what a checkpoint lacks with random weights, and turn unknown letters into one token."""
+    import transformers
+
+    advice = f"name an ESM-2 model such as {BY_WIDTH[320]}, or give a file of embeddings"
+    if (kind := transformers.AutoConfig.from_pretrained(name).model_type) != "esm":
+        raise ProgramError(f"{name} is a {kind} model, not ESM; {advice}")
+    tokenizer = transformers.EsmTokenizer.from_pretrained(name)
+    if unknown := [letter for letter in "ACDEFGHIKLMNPQRSTVWY" if letter not in tokenizer.get_vocab()]:
+        raise ProgramError(f"{name} has no token for the amino acid {unknown[0]}; {advice}")
+    options: dict[str, Any] = {"add_pooling_layer": False, "use_safetensors": True, "output_loading_info": True}
+    model, loading = cast(Any, transformers.EsmModel.from_pretrained(name, **options))
+    # The head for contacts takes no part in an embedding.
+    if lacking := sorted(key for key in loading["missing_keys"] if not key.startswith("contact_head")):
+        raise ProgramError(f"{name} lacks {len(lacking)} of its weights, such as {lacking[0]}; download it again")
+    return tokenizer, model
+
+
 class Esm:
     def __init__(self, name: str, threads: int) -> None:
         try:
@@ -43,12 +62,12 @@ class Esm:
         torch.set_num_threads(threads)
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         try:
-            tokenizer = transformers.EsmTokenizer.from_pretrained(name)
-            model = transformers.EsmModel.from_pretrained(name, add_pooling_layer=False, use_safetensors=True)
-        except (OSError, ValueError, TypeError) as error:
-            raise ProgramError(
-                f"{name} is neither a file of embeddings nor an ESM model ({one_line(error)[:160]})"
-            ) from error
+            tokenizer, model = _load(name)
+        except ProgramError:
+            raise
+        except Exception as error:
+            cause = one_line(error)[:160]
+            raise ProgramError(f"{name} is neither a file of embeddings nor an ESM model ({cause})") from error
         self.model = model.to(self.device).eval()
         self.special = tokenizer.cls_token_id, tokenizer.eos_token_id, tokenizer.pad_token_id
         self.tokens = np.array(tokenizer.convert_tokens_to_ids([chr(code) for code in range(128)]))

@@ -8,27 +8,20 @@ from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
-from pfp.data.proteins import IdMatcher, other_ids
+from pfp.data.ids import IdMatcher
 from pfp.formats.domains import read_domains
+from pfp.formats.layout import ColumnNames
 
 Architecture = tuple[str, ...]
 
 
-def architectures(domains: pl.DataFrame, proteins: pl.DataFrame) -> list[Architecture]:
-    """Each protein's domains in order along its sequence."""
-    rows = domains.join(IdMatcher(proteins).match(domains["protein"]), on="protein").drop("protein").unique()
+def load_architectures(path: Path, matcher: IdMatcher, columns: ColumnNames | None = None) -> list[Architecture]:
+    """Each of the matcher's proteins' domains, in order along its sequence."""
+    rows = matcher.join(path, read_domains(path, columns), "domains")
     ordered = dict(rows.sort("start", "end", "domain").group_by("row").agg("domain").iter_rows())
-    return [tuple(ordered.get(row, ())) for row in range(len(proteins))]
-
-
-def load_architectures(path: Path, proteins: pl.DataFrame, strict: bool = True) -> list[Architecture]:
-    """With `strict`, some protein must have a domain."""
-    if not any(found := architectures(read_domains(path), proteins)) and strict:
-        raise other_ids(path, proteins)
-    return found
+    return [tuple(ordered.get(row, ())) for row in range(len(matcher.proteins))]
 
 
 def vocabulary(known: Iterable[Architecture]) -> list[Architecture]:

@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from pfp.data.proteins import IdMatcher
+from pfp.data.ids import IdMatcher, refuse_repeats
 from pfp.errors import InputError
 from pfp.external.esm import MAX_RESIDUES, Esm
+from pfp.formats.layout import ColumnNames
 from pfp.formats.vectors import read_vectors
 from pfp.store.arrays import Bundle
 from pfp.store.cache import Cache
@@ -26,13 +27,15 @@ SAVE_EVERY = 1024
 class VectorFile:
     """The vectors of a file, looked up by protein."""
 
-    def __init__(self, path: Path) -> None:
-        ids, self.vectors = read_vectors(path)
-        self.path = path
-        self.matcher = IdMatcher(pl.DataFrame({"id": ids}))
+    def __init__(self, path: Path, columns: ColumnNames | None = None, id_map: pl.DataFrame | None = None) -> None:
+        ids, self.vectors = read_vectors(path, columns)
+        self.path, self.ids, self.id_map = path, pl.Series(ids, dtype=pl.String), id_map
+        refuse_repeats(path, self.ids, self.vectors, "embeddings")
 
     def of(self, proteins: pl.DataFrame) -> np.ndarray:
-        vectors = self.vectors[self.matcher.rows_of(proteins["id"], self.path, "embedding")].astype(np.float32)
+        matcher = IdMatcher(proteins, self.id_map)
+        places = matcher.require_all(self.path, matcher.places_in(self.path, self.ids, "embeddings"), "embedding")
+        vectors = self.vectors[places].astype(np.float32)
         if not np.isfinite(vectors).all():
             protein = proteins["id"][int(np.isfinite(vectors).all(axis=1).argmin())]
             raise InputError.at(self.path, f"the embedding of {protein} is not finite; compute it again")

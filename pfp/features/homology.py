@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pfp.data.proteins import IdMatcher
-from pfp.errors import InputError
+from pfp.data.ids import LEAST_USED, IdMatcher, log_rows, require_cover
 from pfp.external import diamond
 from pfp.formats.hits import read_hits
+from pfp.formats.layout import ColumnNames
 from pfp.store.arrays import Bundle
 from pfp.store.cache import Cache
 from pfp.store.digest import digest
@@ -34,22 +34,25 @@ class Hits:
 
     @classmethod
     def from_rows(cls, rows: pl.DataFrame) -> Hits:
-        rows = rows.sort("query", "bits", "subject", "identity", descending=[False, True, False, True])
+        rows = rows.sort("query", "bits", "subject", "identity", "length", descending=[False, True, False, True, True])
         rows = rows.unique(["query", "subject"], keep="first", maintain_order=True)
         return cls(*(rows[column.name].to_numpy() for column in fields(cls)))
 
     @classmethod
-    def read(cls, path: Path, queries: pl.DataFrame, subjects: pl.DataFrame) -> Hits:
+    def read(cls, path: Path, queries: IdMatcher, subjects: IdMatcher, columns: ColumnNames | None = None) -> Hits:
         """The hits of a table that lie between these proteins."""
-        sides, blocks = {"query": IdMatcher(queries), "subject": IdMatcher(subjects)}, []
-        for rows in read_hits(path):
-            for side, matcher in sides.items():
-                rows = rows.join(matcher.match(rows[side]), left_on=side, right_on="protein")
-                rows = rows.drop(side).rename({"row": side})
-            blocks.append(rows)
-        if not any(map(len, blocks)):
-            raise InputError.at(path, "no hit joins two of the given proteins; search with the same ids")
-        return cls.from_rows(pl.concat(blocks))
+        rows = read_hits(path, columns)
+        found = rows.with_row_index("line")
+        for side, matcher in {"query": queries, "subject": subjects}.items():
+            numbers = matcher.closest(found[side]).rename({"protein": side})
+            surplus = found.join(numbers, on=side, how="anti")[side]
+            # Most proteins may well have no hit, unless most hits have no protein either.
+            if len(found) - len(surplus) < LEAST_USED * len(found):
+                require_cover(path, f"hits as a {side}", len(numbers), matcher.proteins["id"], surplus)
+            found = found.join(numbers, on=side).drop(side).rename({"row": side})
+        used = found["line"].n_unique()
+        log_rows(path, used, {"name other proteins": len(rows) - used})
+        return cls.from_rows(found)
 
     def where(self, kept: np.ndarray) -> Hits:
         places = np.flatnonzero(kept)
@@ -60,16 +63,29 @@ class Hits:
         return self.where(np.arange(len(self.query)) - np.searchsorted(self.query, self.query) < most)
 
 
-def all_against_all(proteins: pl.DataFrame, table: Path | None, cache: Cache, threads: int) -> Hits:
-    """Every hit is kept, so dropping a fold's proteins leaves what a search of the other folds would find."""
-    if table:
-        return Hits.read(table, proteins, proteins)
-    sequences = proteins["sequence"].to_list()
+def all_against_all(sequences: pl.Series, cache: Cache, threads: int) -> Hits:
+    """Hits among the first holders of each sequence. `among_copies` gives those of all proteins.
+
+    Every hit is kept, so dropping a fold's proteins leaves what a search of the other folds would find.
+    """
+    firsts = np.flatnonzero(sequences.is_first_distinct()).astype(np.int32)
+    distinct = sequences.gather(firsts).to_list()
 
     def search() -> Bundle:
-        return Bundle(vars(Hits.from_rows(diamond.search(sequences, sequences, 0, threads))))
+        return Bundle(vars(Hits.from_rows(diamond.search(distinct, distinct, 0, threads))))
 
-    return Hits(**cache.get(f"hits/{digest(sequences, diamond.version())}", search).arrays)
+    hits = Hits(**cache.get(f"hits/{digest(distinct, diamond.version())}", search).arrays)
+    return replace(hits, query=firsts[hits.query], subject=firsts[hits.subject])
+
+
+def among_copies(hits: Hits, sequences: pl.Series) -> Hits:
+    """Each hit again for every further copy of its query and of its subject."""
+    copies = sequences.to_frame("sequence").with_row_index("copy").cast({"copy": pl.Int32})
+    copies = copies.select("copy", first=pl.col("copy").first().over("sequence"))
+    rows = pl.DataFrame(vars(hits))
+    for side in ("query", "subject"):
+        rows = rows.join(copies, left_on=side, right_on="first").drop(side).rename({"copy": side})
+    return Hits.from_rows(rows)
 
 
 def homologue_pairs(hits: Hits, lengths: np.ndarray, identity: float) -> tuple[np.ndarray, np.ndarray]:

@@ -11,12 +11,12 @@ from scipy import sparse
 
 from pfp.data.anatomy import TOO_GENERAL, Anatomy, match_samples
 from pfp.data.entries import reached
+from pfp.data.ids import IdMatcher, bare_id, log_rows
 from pfp.data.ontology import Ontology
-from pfp.data.proteins import IdMatcher, bare_id
 from pfp.errors import InputError
 from pfp.formats.expression import read_expression
+from pfp.formats.layout import ColumnNames
 from pfp.formats.links import read_links, read_samples
-from pfp.formats.pairs import read_id_map
 
 
 @dataclass
@@ -51,15 +51,27 @@ class TissueLevels:
 class Atlas:
     """The files about tissues, read and joined. `samples` shows how each sample was mapped."""
 
-    def __init__(self, expression: Path, anatomy: Path, links: Path, samples: Path | None, id_map: Path | None) -> None:
-        self.table, self.body = table, body = read_expression(expression), Anatomy(anatomy)
-        self.samples = _given(table.samples, samples, body) if samples else match_samples(table.samples, body)
+    def __init__(
+        self,
+        expression: Path,
+        anatomy: Path,
+        links: Path,
+        samples: Path | None,
+        id_map: pl.DataFrame | None,
+        columns: ColumnNames,
+    ) -> None:
+        self.expression_path, self.links_path = expression, links
+        self.table, self.body = table, body = read_expression(expression, columns), Anatomy(anatomy)
+        given = read_samples(samples, columns) if samples else None
+        self.samples = match_samples(table.samples, body) if given is None else _given(table.samples, given, body)
         if self.samples["uberon_label"].is_null().all():
             problem = f"no sample, such as {table.samples[0]!r}, maps to Uberon; list them in filip.samples"
             raise InputError.at(samples or expression, problem)
-        self.links_path, self.links = links, read_links(links).rename({"key": "term"})
-        mapping = read_id_map(id_map) if id_map else None
-        self.lookups = [_Lookup(column, mapping) for column in table.ids]
+        if samples and given is not None:
+            used = self.samples["uberon_label"].count()
+            log_rows(samples, used, {"name other samples or unknown tissues": max(0, len(given) - used)})
+        self.links = read_links(links, columns)
+        self.lookups = [_Lookup(column, id_map) for column in table.ids]
 
 
 class TissueExpression:
@@ -70,7 +82,8 @@ class TissueExpression:
 
     def __init__(self, ontology: Ontology, atlas: Atlas) -> None:
         table, body, mapped = atlas.table, atlas.body, atlas.samples.drop_nulls("uberon_label")
-        self.samples, self._lookups = atlas.samples, atlas.lookups
+        self.path, self.samples, self._lookups = atlas.expression_path, atlas.samples, atlas.lookups
+        self.genes = len(table.tpm)
         usable = pl.col("tissue").is_in(list(body.names.keys() - set(TOO_GENERAL))) & (pl.col("index") >= 0)
         linked = ontology.resolve(atlas.links).filter(usable)
 
@@ -88,6 +101,11 @@ class TissueExpression:
             )
         self.tissues = pl.DataFrame({"tissue": tissues, "tissue_name": [body.names[name] for name in tissues]})
         linked = linked.join(self.tissues.with_row_index("place"), on="tissue")
+        log_rows(
+            atlas.links_path,
+            len(linked),
+            {"name an unknown term, or a tissue that is too general or has no sample": len(atlas.links) - len(linked)},
+        )
         self.groups, self.group_of = _groups(ontology, linked["index"], linked["place"].to_numpy(), len(tissues))
 
         # Many tissues have the same samples.
@@ -130,10 +148,13 @@ class _Lookup:
         return sparse.csr_array((np.ones(len(found)), (found["place"], found["source"])), (len(proteins), self.height))
 
 
-def _given(samples: list[str], path: Path, body: Anatomy) -> pl.DataFrame:
-    rows = pl.DataFrame({"sample": samples}).with_columns(key=pl.col("sample").str.to_lowercase())
-    rows = rows.join(
-        read_samples(path).with_columns(pl.col("key").str.to_lowercase()), on="key", how="left", maintain_order="left"
+def _given(samples: list[str], given: pl.DataFrame, body: Anatomy) -> pl.DataFrame:
+    key = pl.col("sample").str.normalize("NFKC").str.to_lowercase().alias("key")
+    tissues = given.select(key, "tissue").unique().sort("tissue")
+    rows = (
+        pl.DataFrame({"sample": samples})
+        .with_columns(key)
+        .join(tissues, on="key", how="left", maintain_order="left_right")
     )
     label = pl.col("tissue").replace_strict(body.names, default=None)
     return rows.select(

@@ -1,27 +1,31 @@
-"""Information accretion as CAFA publishes it: a term and a number a row."""
+"""Information accretion as CAFA publishes it: a term and its weight."""
 
 from __future__ import annotations
 
-import re
-from pathlib import Path
+from typing import Any
 
 import polars as pl
 
-from pfp.formats.table import TERM_ID, TERM_NAMES, Table, numbers, refuse, term_id
+from pfp.formats.cells import TERM_ID, numbers, refuse, refuse_conflicts, term_id
+from pfp.formats.layout import TERM_NAMES, ColumnNames, Layout
+from pfp.formats.table import Table
 
-NAMES = {"term": TERM_NAMES, "ia": ("ia", "informationaccretion", "weight", "ic")}
+_LAYOUT = Layout(
+    "information accretion",
+    ("term", "weight"),
+    {"term": TERM_NAMES, "weight": ("ia", "informationaccretion|weights?|ic")},
+    orders=(("term", "weight"),),
+)
 
 
-def read_accretion(path: Path) -> pl.DataFrame:
-    table = Table(
-        path, lambda cells: any(re.fullmatch(TERM_ID, cell) for cell in cells), NAMES, "a term and its weight"
-    )
-    term = table.pick("term", table.matching(TERM_ID))
-    return checked(path, pl.concat(table.uncut_blocks("ia", term=term, ia=table.pick("ia", [term + 1]))))
-
-
-def checked(source: str | Path, rows: pl.DataFrame) -> pl.DataFrame:
-    weight = numbers(pl.col("ia").cast(pl.String), small=True)
-    sound = weight.is_finite() & (weight >= -1e-9) & pl.col("term").is_not_null()
-    refuse(source, rows, ~sound.fill_null(False), "expected a term and a weight of 0 or more, not {ia}")
-    return rows.select(term=term_id(pl.col("term").cast(pl.String)), ia=weight.clip(0))
+def read_accretion(source: Any, columns: ColumnNames | None = None) -> pl.DataFrame:
+    """Columns term and weight."""
+    table = Table(source, _LAYOUT, columns, what="ia")
+    rows, weight = table.read(), numbers(pl.col("weight"), small=True)
+    is_term = pl.col("term").str.contains(f"^(?:{TERM_ID})$").fill_null(False)
+    refuse(table.source, rows, ~is_term, "{term} is not a term id such as GO:0016301; mend the row")
+    is_weight = (weight.is_finite() & (weight >= -1e-9)).fill_null(False)
+    refuse(table.source, rows, ~is_weight, "expected a weight of 0 or more, not {weight}; mend the row")
+    rows = rows.with_columns(term_id(pl.col("term")), weight.clip(0))
+    refuse_conflicts(table.source, rows, "term", "weight")
+    return rows.select("term", "weight").unique(maintain_order=True)

@@ -1,8 +1,10 @@
 """Protein FASTA.
 
 An id is a header's first word. UniProt's `sp|P00350|6PGD_ECOLI … OS=Escherichia coli OX=83333` gives the id
-P00350, an entry name, an organism and a taxon. Letters may be in either case. Spaces, digits, gaps and a
-closing `*` or `.` are dropped; a `*` or `.` inside a sequence becomes X.
+P00350, an entry name, an organism and a taxon. So does Kaggle's `P00350 83333` give a taxon. Letters may be in either
+case. Spaces, digits, gaps and a closing `*` or `.` are dropped; a `*` or `.` inside a sequence becomes X.
+
+A record of DNA, or BioMart's "Sequence unavailable", is marked as no protein. A file that is mostly DNA is refused.
 """
 
 from __future__ import annotations
@@ -13,19 +15,40 @@ from pathlib import Path
 import polars as pl
 
 from pfp.errors import InputError
-from pfp.formats.table import refuse
+from pfp.formats.cells import UNIPROT_ACCESSION, refuse, with_taxon_ids
 from pfp.formats.text import blocks, head
 
 MAX_RESIDUES, MAX_SEQUENCES = 1_000_000, 10_000_000
 SUFFIXES = (".fa", ".faa", ".fasta", ".pep")
+DNA, PLACEHOLDER = "DNA or RNA", "a placeholder"
+# UniProt ends a stream that failed with these words, in an answer that counts as a success.
+FAILED_STREAM = "Error encountered when streaming data"
 
 
 def read_fasta(path: Path) -> Iterator[pl.DataFrame]:
-    """Blocks with the columns id, word, second_word, entry_name, organism, taxon, sequence and line."""
+    """Blocks with the columns id, word, second_word, description, entry_name, organism, taxon, sequence and line.
+
+    The column `not_protein` says what a record is instead, and is null for a protein.
+    """
+    count, nucleotides, first_dna = 0, 0, None
+    for block in _blocks(path):
+        dna = block.filter(not_protein=DNA)
+        count, nucleotides = count + len(block), nucleotides + len(dna)
+        first_dna = dna.head(1) if first_dna is None or first_dna.is_empty() else first_dna
+        yield block
+    if first_dna is not None and 2 * nucleotides > count:
+        refuse(
+            path, first_dna, pl.lit(True), "{word} looks like DNA or RNA; give protein sequences, such as a .faa file"
+        )
+
+
+def _blocks(path: Path) -> Iterator[pl.DataFrame]:
     if not any(line.startswith(">") for line in head(path)):
         raise InputError.at(path, "no line starts with '>'; give a protein FASTA file")
     rest, rest_line, count = "", 1, 0
     for _, text in blocks(path):
+        if FAILED_STREAM in text:
+            raise InputError.at(path, "UniProt broke this download off with an error; download it again")
         if (count := count + ("\n" + text).count("\n>")) > MAX_SEQUENCES:
             raise InputError.at(path, f"it has more than the limit of {MAX_SEQUENCES:,} sequences; split the file")
         text = rest + text
@@ -48,7 +71,11 @@ def _parse(path: Path, text: str, first_line: int) -> pl.DataFrame:
         word=header.str.extract(r"^(\S+)"),
         second_word=header.str.extract(r"^\S+\s+(\S+)"),
         organism=header.str.extract(r" OS=(.+?)(?: [A-Z]{2}=|$)"),
-        taxon=header.str.extract(r"\b(?:OX|TaxID)=(\d{1,9})\b").cast(pl.Int64),
+        description=header.str.extract(r"^\S+\s+(.+)"),
+        taxon=pl.coalesce(
+            header.str.extract(r"\b(?:OX|TaxID)=([^\s\];|]*\w)"),
+            header.str.extract(rf"^(?:{UNIPROT_ACCESSION})(?:-\d+)?\s+([0-9]+)$"),
+        ),
         sequence=entry.str.replace_all(r"\A[^\n]*|\n[;#][^\n]*", "")
         .str.replace_all("\n", "", literal=True)
         .str.replace_all(r"[\s\d-]+", "")
@@ -62,13 +89,19 @@ def _parse(path: Path, text: str, first_line: int) -> pl.DataFrame:
     refuse(path, rows, length == 0, "{word} has no sequence; remove its header")
     refuse(path, rows, length > MAX_RESIDUES, f"{{word}} is longer than the limit of {MAX_RESIDUES:,} residues")
     refuse(path, rows, sequence.str.contains("[^A-Z]"), "the sequence of {word} holds more than letters; mend it")
-    nucleotides = (length >= 30) & ~sequence.str.contains("[EFIJLOPQXZ]")
-    if 2 * rows.select(nucleotides.sum()).item() > rows.height:
-        refuse(path, rows, nucleotides, "{word} looks like DNA or RNA; give protein sequences, such as a .faa file")
-    return rows.with_columns(
+    return with_taxon_ids(path, rows).with_columns(
         id=pl.coalesce(word.str.extract(r"^(?i:sp|tr)\|([^|]+)"), word),
         entry_name=word.str.extract(r"^(?i:sp|tr)\|[^|]+\|([^|]+)"),
+        not_protein=_other_kind(sequence),
     )
+
+
+def _other_kind(sequence: pl.Expr) -> pl.Expr:
+    # A keratin may hold only letters that also stand for bases, but far fewer of the five plain ones.
+    suspect = pl.when(~sequence.str.contains("[EFIJLOPQXZ]")).then(sequence)
+    is_dna = (suspect.str.len_bytes() >= 30) & (suspect.str.count_matches("[^ACGTUN]") <= 0.1 * suspect.str.len_bytes())
+    is_placeholder = sequence.is_in(["SEQUENCEUNAVAILABLE", "NOSEQUENCEAVAILABLE"])
+    return pl.when(is_dna).then(pl.lit(DNA)).when(is_placeholder).then(pl.lit(PLACEHOLDER))
 
 
 def as_fasta(ids: Iterable[str], sequences: Iterable[str]) -> str:

@@ -1,32 +1,54 @@
-"""Alignment hits in BLAST's tabular format (`-outfmt 6`), which DIAMOND and MMseqs2 also write.
+"""Alignment hits in BLAST's tabular format (`-outfmt 6`), which DIAMOND, MMseqs2 and Foldseek also write.
 
-Of its twelve columns pfp reads query, subject, percent identity, alignment length and bit score. A table of
-just those five, in that order, will do.
+Of its twelve columns pfp reads query, subject, identity, alignment length and bit score. A table of just those five,
+in that order, will do, and so will any table whose header names them. A search that found nothing leaves no rows.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
 
-from pfp.errors import InputError
-from pfp.formats.table import Table, is_number, numbers, refuse
+from pfp.formats.cells import numbers, refuse
+from pfp.formats.layout import ColumnNames, Layout
+from pfp.formats.table import Table
+from pfp.formats.text import is_blank
+
+_FIELDS = ("query", "subject", "identity", "length", "bits")
+_LAYOUT = Layout(
+    "hits",
+    _FIELDS,
+    {
+        "query": ("query", "q|qseqid|qacc(ver)?|query(id|accver)"),
+        "subject": ("subject", "s|sseqid|sacc(ver)?|subject(id|accver)|target"),
+        "identity": ("identity", "pident|percentidentity", "fident"),
+        "length": ("length", "alnlen|alignmentlength"),
+        "bits": ("bits", "bitscore"),
+    },
+    orders=((*_FIELDS[:4], *[""] * 7, "bits"), _FIELDS),
+)
+_SCHEMA = dict.fromkeys(_FIELDS[:2], pl.String) | dict.fromkeys(_FIELDS[2:], pl.Float32)
 
 
-def read_hits(path: Path) -> Iterator[pl.DataFrame]:
-    """Blocks with the columns query, subject, identity (0 to 1), length and bits."""
-    table = Table(path, lambda cells: len(cells) > 4 and is_number(cells[2]), {}, "BLAST tabular hits (-outfmt 6)")
-    if 5 < table.width < 12:
-        raise InputError.at(path, f"hits have 12 columns or 5, not {table.width}; search with -outfmt 6")
-    # MMseqs2 writes identity as a fraction.
-    whole = 100 if any(float(row[2].replace(",", ".")) > 1 for row in table.sample if is_number(row[2])) else 1
-    for rows in table.blocks(query=0, subject=1, identity=2, length=3, bits=min(table.width - 1, 11)):
-        rows = rows.with_columns(numbers(pl.col("identity", "length", "bits")).cast(pl.Float32))
-        sound = pl.col("identity").is_between(0, whole) & (pl.col("length") > 0) & (pl.col("bits") >= 0)
-        refuse(path, rows, pl.any_horizontal(pl.col("query", "subject").is_null()), "an id is missing; mend the row")
-        refuse(
-            path, rows, ~sound.fill_null(False), "identity, length or bit score is not a fitting number; mend the row"
-        )
-        yield rows.drop("line").with_columns(pl.col("identity") / whole)
+def read_hits(path: Path, columns: ColumnNames | None = None) -> pl.DataFrame:
+    """Columns query, subject, identity (0 to 1), length and bits."""
+    if is_blank(path):
+        return pl.DataFrame(schema=_SCHEMA)
+    table = Table(path, _LAYOUT, columns)
+    rows = pl.concat(_checked(path, rows) for rows in table.blocks())
+    # MMseqs2 and Foldseek write a fraction. No search reports only hits of 1% or less.
+    is_percent = (rows["identity"] > 1).any()
+    return rows.with_columns(pl.col("identity") / (100 if is_percent else 1))
+
+
+def _checked(path: Path, rows: pl.DataFrame) -> pl.DataFrame:
+    rows = rows.with_columns(pl.col(_FIELDS).cast(pl.String))
+    refuse(path, rows, pl.any_horizontal(pl.col("query", "subject").is_null()), "an id is missing; mend the row")
+    identity = numbers(pl.col("identity").str.strip_suffix("%"), small=True)
+    rows = rows.with_columns(identity, numbers(pl.col("length", "bits")))
+    is_length = (pl.col("length") > 0) & (pl.col("length") % 1 == 0)
+    is_sound = pl.col("identity").is_between(0, 100) & is_length & (pl.col("bits") >= 0) & pl.col("bits").is_finite()
+    problem = "identity, length or bit score is not a fitting number; hits have BLAST's 12 columns (-outfmt 6), or 5"
+    refuse(path, rows, ~is_sound.fill_null(False), problem)
+    return rows.select(_FIELDS).cast(_SCHEMA)  # type: ignore[arg-type]

@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 
 from pfp.errors import InputError
-from pfp.formats.text import find_file, read_text
+from pfp.formats.files import find_file
+from pfp.formats.text import read_text
 
 _KEYS = {
     "classAttribute": "data.label",

@@ -1,58 +1,77 @@
-"""OBO ontologies, parsed by goatools."""
+"""OBO: stanzas of `tag: value` lines, of which those under `[Term]` are read.
+
+A line with a `gci_relation` holds only under a condition, such as in one taxon, and is skipped.
+"""
 
 from __future__ import annotations
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+
+import polars as pl
 
 from pfp.errors import InputError
-from pfp.formats.text import blocks, head, read_text
+from pfp.formats.text import blocks, head
 
-_WANTED = (
-    r"\[\w+\]|(?:id|name|namespace|alt_id|is_a|is_obsolete|replaced_by|data-version|default-namespace): .*"
-    r"|relationship: (?:part_of|BFO:0000050) .*"
-)
-_SYNONYM = r'synonym: "(.*)" (EXACT|RELATED|BROAD|NARROW)'
-_OTHER = ("[Typedef]", "[Instance]")
+_HEADER_TAGS = ("data-version", "default-namespace")
 
 
 @dataclass
 class Obo:
-    """goatools' term records, obsolete ones included, and the release."""
+    """`tags` has the columns term, tag and value, and a row with the tag `id` for every term."""
 
-    terms: list[Any]
-    version: str
+    tags: pl.DataFrame
+    version: str = ""
+    default_namespace: str = "default"
+
+    def values(self, tag: str) -> pl.DataFrame:
+        """Columns term and `tag`."""
+        return self.tags.filter(tag=tag).select("term", pl.col("value").alias(tag))
+
+    def ids(self, tag: str) -> pl.DataFrame:
+        """The same for a tag whose value is an id, which a comment may follow."""
+        return self.values(tag).with_columns(pl.col(tag).str.extract(r"^(\S+)"))
+
+    def parents(self) -> pl.DataFrame:
+        """Columns term, parent and is_a, which is false for part_of."""
+        part_of = pl.col("relationship").str.extract(r"^(?:part_of|BFO:0000050)\s+(\S+)")
+        wholes = self.values("relationship").select("term", parent=part_of, is_a=False).drop_nulls()
+        return pl.concat([self.ids("is_a").select("term", parent="is_a", is_a=True), wholes])
+
+    def obsolete(self) -> pl.Series:
+        return self.ids("is_obsolete").filter(pl.col("is_obsolete").str.to_lowercase() == "true")["term"]
 
 
-def read_obo(path: Path) -> Obo:
-    from goatools.obo_parser import OBOReader
+def is_obo(path: Path) -> bool:
+    return any(line.strip() == "[Term]" for line in head(path))
 
+
+def read_obo(path: Path, tags: Sequence[str]) -> Obo:
     head(path)
-    with TemporaryDirectory() as folder:
-        # goatools opens only plain files, and spends most of its time on lines that pfp has no use for.
-        plain = Path(folder, "ontology.obo")
-        lines = "\n".join(line for _, text in blocks(path) for line in re.findall(rf"\n[ \t]*({_WANTED})", "\n" + text))
-        stanzas = [stanza for stanza in lines.replace("\n[", "\n\n[").split("\n\n") if not stanza.startswith(_OTHER)]
-        plain.write_text("\n\n".join(stanzas), encoding="locale", errors="replace")
-        reader = OBOReader(str(plain), optional_attrs={"relationship", "replaced_by"})
-        try:
-            terms = list(reader)
-        except (AssertionError, IndexError, ValueError) as error:
-            raise InputError.at(path, "a stanza is malformed; download the ontology again") from error
-    if not terms:
+    pattern = rf"^\s*(?:\[\w+\]|(?:{'|'.join(('id', *_HEADER_TAGS, *tags))}):)"
+    line = pl.col("text")
+    parts = []
+    for first, text in blocks(path):
+        lines = pl.Series([text]).str.split("\n").explode().to_frame("text").with_row_index("line", first)
+        parts.append(lines.filter(line.str.contains(pattern)).with_columns(line.str.strip_chars()))
+    opens = line.str.starts_with("[")
+    rows = pl.concat(parts).with_columns(
+        line.str.splitn(":", 2).struct.rename_fields(["tag", "value"]).struct.unnest(),
+        stanza=opens.cum_sum(),
+        kind=pl.when(opens).then(line).forward_fill(),
+    )
+    rows = rows.with_columns(pl.col("value").str.strip_chars())
+    header = dict(rows.filter(stanza=0)["tag", "value"].iter_rows())
+    rows = rows.filter(pl.col("kind") == "[Term]", ~line.str.contains("gci_relation", literal=True))
+    if rows.is_empty():
         raise InputError.at(path, "found no [Term]; give an OBO file such as go-basic.obo")
-    return Obo(terms, reader.data_version or "")
+    return Obo(_with_terms(path, rows), header.get("data-version", ""), header.get("default-namespace", "default"))
 
 
-def find_in_terms(path: Path, pattern: str) -> list[tuple[str, ...]]:
-    """The term and the groups of each match in its stanza, for lines that goatools does not read."""
-    terms = ((re.search(r"\nid: (\S+)", stanza), stanza) for stanza in read_text(path).split("\n["))
-    return [(term[1], *found.groups()) for term, stanza in terms if term for found in re.finditer(pattern, stanza)]
-
-
-def read_synonyms(path: Path) -> list[tuple[str, ...]]:
-    """Each synonym's term, text and scope."""
-    return find_in_terms(path, _SYNONYM)
+def _with_terms(path: Path, rows: pl.DataFrame) -> pl.DataFrame:
+    ids = rows.filter(tag="id").select("stanza", term=pl.col("value").str.extract(r"^(\S+)")).drop_nulls()
+    stanzas = rows.filter(tag="[Term]").join(ids.group_by("stanza").len(), on="stanza", how="left")
+    if (malformed := stanzas.filter(pl.col("len").ne_missing(1))["line"].min()) is not None:
+        raise InputError.at(path, "this stanza needs exactly one id; download the ontology again", int(str(malformed)))
+    return rows.join(ids, on="stanza", maintain_order="left").select("term", "tag", "value").drop_nulls()

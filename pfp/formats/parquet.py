@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -14,11 +15,24 @@ def is_parquet(path: Path) -> bool:
     return path.suffix.lower() in (".parquet", ".pq")
 
 
-def parquet_blocks(path: Path, cells: int = 1 << 22) -> Iterator[pl.DataFrame]:
+@contextmanager
+def scanning(path: Path) -> Iterator[pl.LazyFrame]:
     try:
-        table = pl.scan_parquet(path, glob=False)
-        height, step = table.select(pl.len()).collect().item(), max(1, cells // len(table.collect_schema()))
+        # polars takes only names that are UTF-8.
+        with path.open("rb") as file:
+            yield pl.scan_parquet(file)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError.at(path, "this is not a whole Parquet file; write it again") from error
+
+
+def parquet_titles(path: Path) -> list[str]:
+    with scanning(path) as table:
+        return table.collect_schema().names()
+
+
+def parquet_blocks(path: Path, cells: int = 1 << 22) -> Iterator[pl.DataFrame]:
+    with scanning(path) as table:
+        height = table.select(pl.len()).collect().item()
+        step = max(1, cells // max(1, len(table.collect_schema())))
         for start in range(0, max(height, 1), step):
             yield table.slice(start, step).collect()
-    except (pl.exceptions.PolarsError, OSError) as error:
-        raise InputError.at(path, "this is not a whole Parquet file; write it again") from error

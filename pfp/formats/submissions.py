@@ -19,8 +19,10 @@ import polars as pl
 
 from pfp.errors import InputError, SettingsError, require_choice
 from pfp.formats.coded import CodedTable
+from pfp.formats.text import head, plain_stem
 from pfp.formats.tsv import write_rows
 from pfp.store.atomic import Syncer, writing
+from pfp.store.runs import RECORD, read_record
 
 FILES = {"tsv": "predictions.tsv", "gaf": "predictions.gaf", "kaggle": "submission.tsv", "cafa3": "*_[123]_*.txt"}
 MOST_TERMS = 1500
@@ -30,7 +32,7 @@ _LETTERS = {"molecular_function": "F", "biological_process": "P", "cellular_comp
 
 
 @dataclass(frozen=True)
-class Entry:
+class CafaEntry:
     """Who submits to CAFA3."""
 
     team: str = "pfp"
@@ -42,13 +44,29 @@ class Entry:
             raise SettingsError(f"cafa.team may hold only letters and digits, not {self.team!r}")
 
 
+def entry_name(path: Path) -> str | None:
+    """TEAM_MODEL, if the file is part of a CAFA3 entry."""
+    found = re.fullmatch(r"(.+_[123])_(\d+|[A-Z]+)(_go)?", plain_stem(path))
+    is_entry = found and any(line.upper().startswith("AUTHOR") for line in head(path, 4096)[:10])
+    return found[1] if found and is_entry else None
+
+
+def written_predictions(folder: Path) -> list[Path]:
+    """The files of predictions, if pfp wrote some in this folder. Of several formats, the one that says most."""
+    if not (folder / RECORD).is_file():
+        return []
+    outputs = read_record(folder).get("outputs", ())
+    patterns = (FILES[format] for format in ("tsv", "kaggle", "cafa3", "gaf") if FILES[format] in outputs)
+    return next(filter(None, (sorted(folder.glob(pattern)) for pattern in patterns)), [])
+
+
 class Writer:
     """TSV takes any rows. Other formats take whole proteins: protein, term, score and taxon.
 
     GAF also needs aspect and specific.
     """
 
-    def __init__(self, out: Path, format: str, entry: Entry, files: ExitStack) -> None:
+    def __init__(self, out: Path, format: str, entry: CafaEntry, files: ExitStack) -> None:
         self.out, self.format, self.entry, self._stack = out, format, entry, files
         self.files: dict[str, IO[bytes]] = {}
         self.syncer = Syncer()
@@ -87,7 +105,7 @@ class Writer:
 
 
 @contextmanager
-def submission(out: Path, format: str, entry: Entry) -> Iterator[Writer]:
+def submission(out: Path, format: str, entry: CafaEntry) -> Iterator[Writer]:
     """No file appears unless all of it was written."""
     require_choice("format", format, FILES)
     with ExitStack() as files:

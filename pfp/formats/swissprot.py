@@ -16,7 +16,7 @@ _ENTRY = re.compile(
 _ANNOTATION = re.compile(r"\nDR   GO; (GO:\d+);.*; ([A-Z]+):")
 
 
-class Entry(NamedTuple):
+class SwissProtEntry(NamedTuple):
     """`annotations` are terms with their evidence codes, and `domain` is the first rank of the lineage."""
 
     name: str
@@ -27,13 +27,15 @@ class Entry(NamedTuple):
     annotations: list[tuple[str, str]]
 
 
-def read_entries(path: Path) -> Iterator[Entry]:
+def read_entries(path: Path) -> Iterator[SwissProtEntry]:
     rest = ""
     for _, text in blocks(path):
         *entries, rest = (rest + text).split("\n//\n")
         for entry in entries:
             if not (found := _ENTRY.match(entry)):
                 raise InputError.at(path, "this is not Swiss-Prot's flat file; fetch uniprot_sprot.dat.gz")
-            yield Entry(found[1], found[2], found[3], found[4], "".join(found[5].split()), _ANNOTATION.findall(entry))
+            yield SwissProtEntry(
+                found[1], found[2], found[3], found[4], "".join(found[5].split()), _ANNOTATION.findall(entry)
+            )
     if rest.strip():
         raise InputError.at(path, "the last entry is cut short; fetch the file again")

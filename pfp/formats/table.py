@@ -1,198 +1,221 @@
-"""Delimited tables as people save them.
+"""Tables whose columns are found by declaration: text files, Parquet files and data frames.
 
-Cells are parted by tabs, commas, semicolons, bars or spaces. A header is optional, and title lines may stand
-above it. Empty rows, rows that start with `#` or `!`, and repeats of the header are skipped.
+A known format is recognised by its signature. Another table is read by its header's names, and one without a header
+has exactly the documented columns. No column's meaning is taken from its cells.
 """
 
 from __future__ import annotations
 
-import csv
+import logging
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from pfp.errors import InputError
-from pfp.formats.text import blocks, head
+from pfp.formats.cells import TERM_ID, is_number, refuse
+from pfp.formats.frames import as_frame, frame_blocks
+from pfp.formats.grid import MOST_TITLE_LINES, OVERLONG, Grid, Line, Opening, filled_width, split
+from pfp.formats.layout import ColumnNames, Layout, places_named, plain_name
+from pfp.formats.parquet import is_parquet, parquet_blocks, parquet_titles
 
-# Header names, without case, spaces or punctuation.
-PROTEIN_NAMES = (
-    *("protein", "proteinid", "entryid", "entry", "accession", "uniprot", "uniprotid", "target", "targetid"),
-    *("query", "dbobjectid", "id", "gene", "geneid"),
-)
-TERM_NAMES = ("term", "terms", "termid", "go", "goid", "goids", "goterm", "goterms", "gotermid", "geneontologyids")
-TERM_ID = r"\b[A-Za-z]+:\d+\b|\b(?i:GO)_\d{7}\b"
-GO_ID = r"(?i)\bGO[:_]\d{7}\b"
-_SAMPLE_ROWS = 200
+log = logging.getLogger(__name__)
 
-
-def plain_name(cell: str) -> str:
-    return re.sub(r"[\W_]", "", cell).lower()
-
-
-def is_number(cell: str) -> bool:
-    return re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", cell) is not None
-
-
-def term_id(cells: pl.Expr) -> pl.Expr:
-    return cells.str.to_uppercase().str.replace("_", ":", literal=True)
-
-
-def _split(line: str, separator: str) -> list[str]:
-    if separator in ",;":
-        cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True), [])
-    else:
-        cells = line.split(None if separator == " " else separator)
-    return [cell.strip(' "\t\xa0') for cell in cells]
-
-
-def _content(lines: Sequence[str]) -> list[str]:
-    return list(islice((line for line in lines if line.strip(" \t,;") and line[0] not in "#!"), _SAMPLE_ROWS))
-
-
-def _separator(lines: Sequence[str]) -> str:
-    if 2 * sum("\t" in line.strip() for line in lines) >= len(lines):
-        return "\t"
-
-    def evenness(separator: str) -> tuple[float, bool, int]:
-        width, rows = Counter(len(_split(line, separator)) for line in lines).most_common(1)[0]
-        return min(rows / len(lines), 0.5) * (width > 1), separator in ",;", width * (separator != "|")
-
-    return max(",; |", key=evenness)
+# Any column of numbers would pass for these, so a file's header must name them.
+_NUMERIC_FIELDS = ("score", "weight")
+_NO_SCORES = ("labels?|class|y|ytrue|true|truth",)
 
 
 class Table:
-    """`is_data` tells a row of data from titles and the header; `names` are each field's header names.
+    """A `source`, which is a path or a data frame, in one of the `known` layouts or else in the `plain` one.
 
-    A table that is `headed` must have a header, whose names may all be the user's own.
+    Making one finds the `layout`, the header's `titles` and the `places` of each field's columns. `what` names a data
+    frame in messages.
     """
 
     def __init__(
         self,
-        path: Path,
-        is_data: Callable[[list[str]], bool],
-        names: Mapping[str, Sequence[str]],
-        expected: str,
-        headed: bool = False,
+        source: Any,
+        plain: Layout,
+        columns: ColumnNames | None = None,
+        known: Sequence[Layout] = (),
+        what: str = "the table",
     ) -> None:
-        self.path, self._names = path, names
-        lines = head(path)
-        self.separator = _separator(_content(lines))
-        # The header's cells as they stand: the line that names a known column, or else the last before the data.
+        self.source: str | Path = source if isinstance(source, Path) else what
+        self.layout, self.columns = plain, columns or ColumnNames()
         self.titles: list[str] = []
-        known = {name for options in names.values() for name in options if name}
-        header_line = None
-        for number, line in enumerate(lines, start=1):
-            cells = _split(line, self.separator)
-            if any(cells) and line[0] not in "#!" and is_data(cells):
-                break
-            named = len(known.intersection(map(plain_name, cells)))
-            if any(cells) and line[0] != "!" and (named or (headed and not header_line)):
-                self.titles = cells
-                # Under a certain header a faulty row is an error, not one more title.
-                header_line = (
-                    number if named > 1 or (named and headed and self._is_wide(cells, lines[number:])) else None
-                )
+        self.places: dict[str, list[int]] = {}
+        self._layouts = (*known, plain)
+        self._grid: Grid | None = None
+        if not isinstance(source, Path):
+            frame = as_frame(source, what)
+            self._frames = frame_blocks(frame)
+            self._open_frame(frame.columns)
+        elif is_parquet(source):
+            self._frames = parquet_blocks(source)
+            self._open_frame(parquet_titles(source))
         else:
-            raise InputError.at(path, f"found no rows of {expected}")
-        self._first_line = header_line + 1 if header_line else number
-        self.sample = [_split(line, self.separator) for line in _content(lines[number - 1 :]) or [line]]
-        self.width = max(map(len, self.sample))
-        # R leaves the column of row names out of the header.
-        if len(self.titles) == min(map(len, self.sample)) - 1 and (self.sample[0][0] == "1" or headed):
-            self.titles = ["", *self.titles]
-        self.header = [plain_name(title) for title in self.titles]
+            self._open_text(Opening(source))
 
-    def _is_wide(self, cells: list[str], below: list[str]) -> bool:
-        return len(cells) > 1 and all(len(_split(line, self.separator)) <= len(cells) for line in _content(below)[:3])
+    @property
+    def unread(self) -> list[int]:
+        """The places of the header's columns that hold no field."""
+        read = {place for places in self.places.values() for place in places}
+        return [place for place in range(len(self.titles)) if place not in read]
 
-    def named(self, field: str) -> int | None:
-        return next((self.header.index(name) for name in self._names[field] if name in self.header), None)
+    def blocks(self, further: Sequence[int] = ()) -> Iterator[pl.DataFrame]:
+        """Each row's `line` and its fields, null where empty. The `further` columns stand under their numbers.
 
-    def matching(self, pattern: str) -> list[int]:
-        """The columns in which a cell of the first rows holds `pattern`, most often first."""
-        found = Counter(index for row in self.sample for index, cell in enumerate(row) if re.search(pattern, cell))
-        return [index for index, _ in found.most_common()]
+        A file's cells are text, and a frame's keep their types.
+        """
+        wanted = sorted({*further, *(place for places in self.places.values() for place in places)})
+        fields = {key: _joined(places) for key, places in self.places.items()}
+        for cells in self._grid.columns(wanted) if self._grid else self._frame_columns(wanted):
+            rows = self.layout.tidy(self.source, cells.select("line", "overlong", *map(str, further), **fields))
+            if not self.layout.ragged:
+                refuse(self.source, rows, pl.col("overlong"), OVERLONG if self.titles else self._headerless_advice())
+            yield rows.drop("overlong")
 
-    def pick(self, field: str, candidates: Sequence[int]) -> int:
-        """The column of that name, or else the first of `candidates`."""
-        if (column := self.named(field)) is not None:
-            return column
-        if not candidates:
-            raise InputError.at(self.path, f"found no {field} column; name it {self._names[field][0]} in a header")
-        return candidates[0]
+    def read(self) -> pl.DataFrame:
+        """All rows, with every field as text."""
+        return pl.concat(self.blocks()).with_columns(pl.exclude("line").cast(pl.String))
 
-    def blocks(self, **columns: int) -> Iterator[pl.DataFrame]:
-        """The columns as text under these names, null where empty, and each row's `line`."""
-        wanted = sorted({0, *columns.values()})
-        width = max(self.width, wanted[-1] + 1)
-        separator = "\t" if self.separator == " " else self.separator
-        for first, text in blocks(self.path):
-            if self.separator == " ":
-                text = _spaces_to_tabs(text)
-            text = text.replace("\xa0", " ")
-            untidy = " " in text or '"' in text
-            if separator in ",;" and untidy:
-                text = re.sub(r"(?m)^[#!].*", "", text)
-            try:
-                # A made-up header fixes the width, whatever the block's first line holds.
-                cells = pl.read_csv(
-                    (separator.join(map(str, range(width))) + "\n" + text).encode(),
-                    separator=separator,
-                    quote_char='"' if separator in ",;" else None,
-                    infer_schema=False,
-                    columns=wanted,
-                    truncate_ragged_lines=True,
-                )
-            except pl.exceptions.PolarsError as error:
-                raise InputError.at(self.path, "quotes do not pair up; save the table with tabs") from error
-            if untidy:
-                cells = cells.with_columns(pl.all().str.strip_chars(' "').replace("", None))
-            keep = pl.any_horizontal(pl.col(map(str, wanted)).is_not_null()) & (pl.col("line") >= self._first_line)
-            if "#" in text or "!" in text:
-                keep &= ~pl.col("0").str.contains("^[#!]").fill_null(False)
-            if titled := {c: self.titles[c] or None for c in wanted if c < len(self.titles)}:
-                keep &= pl.any_horizontal(pl.col(str(c)).ne_missing(title) for c, title in titled.items())
-            cells = cells.with_row_index("line", first).filter(keep)
-            yield cells.select("line", **{name: pl.col(str(column)) for name, column in columns.items()})
+    def _frame_columns(self, places: list[int]) -> Iterator[pl.DataFrame]:
+        first = 1
+        for frame in self._frames:
+            cells = {str(place): pl.nth(place) for place in places}
+            yield frame.select(**cells, overlong=False).with_row_index("line", first)
+            first += len(frame)
 
-    def uncut_blocks(self, number: str, **columns: int) -> Iterator[pl.DataFrame]:
-        """The blocks, unless a decimal comma between commas has cut the column `number` in two."""
-        if self.separator != "," or len(self.header) > columns[number] + 1:
-            yield from self.blocks(**columns)
-            return
-        for rows in self.blocks(**columns, spill=columns[number] + 1):
-            cut = pl.all_horizontal(pl.col(number, "spill").str.contains(r"^\d+$"))
-            refuse(self.path, rows, cut, "the number seems to have a decimal comma; use a point, or tabs between cells")
-            yield rows.drop("spill")
+    def _open_frame(self, titles: list[str]) -> None:
+        if layout := self._layout_named(titles):
+            self._place_by_name(layout, titles, in_frame=True)
+        elif self._names_a_field(titles) or not len(self.layout.required) <= len(titles) <= len(self.layout.orders[0]):
+            self._place_by_name(self.layout, titles, in_frame=True)
+        else:
+            self.places = _places(self.layout.orders[0][: len(titles)])
 
-    def read(self, **columns: int) -> pl.DataFrame:
-        return pl.concat(self.blocks(**columns))
+    def _open_text(self, opening: Opening) -> None:
+        separator = opening.separators[0]
+        first = _first_row(opening, separator)
+        cells = split(first.text, separator) if first else []
+        if found := self._header(opening):
+            self._open_under(opening, *found)
+        elif first and self._names_a_field(cells) and not _is_row(first, separator):
+            self._open_under(opening, first, separator, self.layout)
+        else:
+            self._place_in_order(self._layout_signed(cells) or self.layout, filled_width(cells))
+            width = next(len(order) for order in self.layout.orders if _places(order) == self.places)
+            first_line = first.number if first else opening.lines[-1].number + 1
+            self._grid = Grid(opening.path, separator, first_line, width)
+            if titles := [line.number for line in opening.rows if line.number < first_line]:
+                log.info(f"{self.source}: the text down to line {titles[-1]} is taken for a title.")
+
+    def _header(self, opening: Opening) -> tuple[Line, str, Layout] | None:
+        """The last line above the rows that names all the required fields of a layout."""
+        above = []
+        for line in opening.lines:
+            if not line.is_comment and line not in opening.rows[: MOST_TITLE_LINES + 1]:
+                break
+            if not line.is_comment and _is_row_of_terms(line, opening.separators[0]):
+                break
+            above += [] if line.text.startswith("!") else [line]
+        for separator in opening.separators:
+            for line in sorted(above, key=lambda line: (line.is_comment, -line.number)):
+                if layout := self._layout_named(split(line.text, separator)):
+                    return line, separator, layout
+        return None
+
+    def _open_under(self, opening: Opening, header: Line, separator: str, layout: Layout) -> None:
+        self._place_by_name(layout, opening.titles(header, separator))
+        self._grid = Grid(opening.path, separator, header.number + 1, len(self.titles), header.text)
+        # A row is commented out by a mark before its id. In a column that is not read, the mark may be just text.
+        if 0 in self.unread:
+            self._grid.full_comments = "refuse"
+
+    def _layout_named(self, titles: list[str]) -> Layout | None:
+        names = list(map(plain_name, titles))
+        for layout in self._layouts:
+            is_marked = all(places_named([mark], names) for mark in layout.marks)
+            if layout.names and is_marked and all(self._named(layout, key, titles) for key in layout.required):
+                return layout
+        return None
+
+    def _layout_signed(self, cells: list[str]) -> Layout | None:
+        row = "\t".join(cells)
+        return next((layout for layout in self._layouts if layout.signature and re.match(layout.signature, row)), None)
+
+    def _named(self, layout: Layout, key: str, titles: list[str]) -> list[int]:
+        return self.columns.places(key, layout.names.get(key, ()), titles)
+
+    def _names_a_field(self, titles: list[str]) -> bool:
+        return any(self._named(self.layout, key, titles) for key in self.layout.required)
+
+    def _place_by_name(self, layout: Layout, titles: list[str], in_frame: bool = False) -> None:
+        self.layout, self.titles = layout, titles
+        for key in dict.fromkeys((*layout.names, *self._layouts[-1].names)):
+            places = self._named(layout, key, titles)
+            is_listed = key == "term" and len(places) > 1 and self.columns.is_named(key, titles[places[0]])
+            if key in layout.joined or is_listed:
+                self.columns.note_use(key, [titles[place] for place in places])
+            else:
+                self.columns.one(self.source, key, layout.names.get(key, ()), titles)
+            self.places |= {key: places} if places else {}
+        self._place_last(in_frame)
+        for key in layout.required:
+            if key not in self.places:
+                problem = f"no column is named {key}; choose among {', '.join(titles[:12])} with columns.{key}"
+                raise InputError.at(self.source, problem)
+
+    def _place_last(self, in_frame: bool) -> None:
+        """In a table of just the documented columns, of which all but one are named, the last is not in doubt."""
+        for order in self.layout.orders:
+            lacking = [key for key in order if key not in self.places]
+            if len(order) != len(self.titles) or len(lacking) != 1 or len(self.unread) != 1:
+                continue
+            is_label = places_named(_NO_SCORES, [plain_name(self.titles[self.unread[0]])])
+            if lacking[0] in _NUMERIC_FIELDS:
+                is_clear = in_frame and not is_label and not self.columns.rules_out(lacking[0])
+            else:
+                is_clear = lacking[0] in self.layout.required
+            if is_clear:
+                self.places[lacking[0]] = self.unread
+
+    def _place_in_order(self, layout: Layout, width: int) -> None:
+        """A row that is too long or too short for the order is refused later, wherever it stands."""
+        self.layout = layout
+        order = next((order for order in layout.orders if len(order) == width), layout.orders[0])
+        self.places = _places(order)
+
+    def _headerless_advice(self) -> str:
+        fields = ", ".join(key or "…" for key in self.layout.orders[0])
+        return f"the row has too many cells: without a header they are {fields}; mend it, or name them in a header"
 
 
-def _spaces_to_tabs(text: str) -> str:
-    text = text.replace(" ", "\t")
-    if "\t\t" in text or "\n\t" in text or text[0] == "\t":
-        text = re.sub(r"(?m)^\t+|(?<=\t)\t+", "", text)
-    return text
+def _places(order: Sequence[str]) -> dict[str, list[int]]:
+    return {key: [place] for place, key in enumerate(order) if key}
 
 
-def refuse(source: str | Path, rows: pl.DataFrame, wrong: pl.Expr, problem: str) -> None:
-    """Raise for the first row that is `wrong`. `problem` may name its cells, as in "{score} is too high"."""
-    for row in rows.filter(wrong).head(1).iter_rows(named=True):
-        cells = {name: repr(str(value)[:60]) if value is not None else "nothing" for name, value in row.items()}
-        raise InputError.at(source, problem.format(**cells), row["line"])
+def _joined(places: list[int]) -> pl.Expr:
+    if len(places) == 1:
+        return pl.col(str(places[0]))
+    return pl.concat_str(map(str, places), separator=" ", ignore_nulls=True).replace("", None)
 
 
-def numbers(cells: pl.Expr, small: bool = False) -> pl.Expr:
-    """Null where a cell is no number. A comma is a decimal comma.
+def _is_row_of_terms(line: Line, separator: str) -> bool:
+    return sum(map(bool, split(line.text, separator))) > 1 and re.search(TERM_ID, line.text) is not None
 
-    Unless the numbers are known to be `small`, 1,234 counts only in a column where another comma can be nothing else.
-    """
-    values = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).fill_nan(None)
-    grouped = cells.str.contains(r"^-?[1-9]\d{0,2},\d{3}$")
-    proven = (cells.str.contains(",", literal=True) & ~grouped).any()
-    return values if small else pl.when(proven | ~grouped).then(values)
+
+def _is_row(line: Line, separator: str) -> bool:
+    return _is_row_of_terms(line, separator) or any(map(is_number, split(line.text, separator)))
+
+
+def _first_row(opening: Opening, separator: str) -> Line | None:
+    """Without a header, only a line of one cell can be a title. Any other is a row, however faulty."""
+    for line in opening.rows:
+        cells = split(line.text, separator)
+        if sum(map(bool, cells)) > 1 or re.fullmatch(rf"\S+[\s,;]+(?:{TERM_ID}).*", line.text):
+            return line
+    return opening.rows[0] if opening.rows else None

@@ -7,20 +7,21 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pfp.errors import InputError
-from pfp.formats.table import GO_ID, TERM_ID
-from pfp.formats.text import Source, find_file, read_text
+from pfp.formats.cells import GO_ID, TERM_ID
+from pfp.formats.files import Source, find_file
+from pfp.formats.text import read_text
 
-Terms = Source | Sequence[str]
+TermList = Source | Sequence[str]
 
 
-def term_file(terms: Terms | None) -> Path | None:
+def term_file(terms: TermList | None) -> Path | None:
     """The file that `terms` names, unless it is itself one id or a list of them."""
     if isinstance(terms, Path) or (isinstance(terms, str) and not re.fullmatch(TERM_ID, terms)):
         return find_file(terms)
     return None
 
 
-def read_terms(terms: Terms) -> list[str]:
+def read_terms(terms: TermList) -> list[str]:
     if path := term_file(terms):
         text = re.sub(r"(?m)^[#!].*", "", read_text(path))
         terms = re.findall(GO_ID, text) or re.findall(TERM_ID, text)

@@ -1,4 +1,8 @@
-"""The tables that pfp writes. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+"""The tables that pfp writes.
+
+Text that a spreadsheet would run as a formula, or a reader take for a comment, gets a leading apostrophe. Reading
+takes it off again.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,11 @@ import polars as pl
 
 from pfp.store.atomic import writing
 
-_FORMULA = r"^[=+@-]"
+_FORMULA = r"^'*[=+@#!-]"
+
+
+def unescaped(cells: pl.Expr) -> pl.Expr:
+    return cells.str.replace(r"^'('*[=+@#!-])", "$1")
 
 
 def write_table(path: Path, rows: pl.DataFrame, header: bool = True, decimals: int | None = 6) -> None:

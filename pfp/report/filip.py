@@ -8,13 +8,14 @@ import polars as pl
 from pfp.report.charts import Chart, Line, Panel
 from pfp.report.page import Page, Part, Table
 from pfp.workflows.filip.analysis import Analysis
-from pfp.workflows.filip.sieve import Sieve
+from pfp.workflows.filip.filter import Filtered
 
 _AXIS = "log10(1 + TPM)"
 
 
-def filter_page(sieve: Sieve, cutoff: float, rows: int, removed: int, analysis: Analysis | None) -> Page:
-    levels = sieve.levels.tpm[:, :-2]
+def filter_page(result: Filtered, cutoff: float) -> Page:
+    finder, analysis = result.finder, result.analysis
+    levels = finder.levels.tpm[:, :-2]
     levels = levels[~np.isnan(levels)]
     highest = max(4.0, np.log10(1 + levels.max(initial=0)))
     edges = np.linspace(0, highest, 41)
@@ -29,12 +30,12 @@ def filter_page(sieve: Sieve, cutoff: float, rows: int, removed: int, analysis: 
         "Mean TPM of each protein in each linked tissue; tissues with the same samples count once. "
         f"{(levels > cutoff).sum() / max(len(levels), 1):.0%} are above the cut-off."
     )
-    answer = [f"{removed:,} of {rows:,} predictions were dropped, at a cut-off of {cutoff:g} TPM."]
+    answer = [f"{result.removed:,} of {result.rows:,} predictions were dropped, at a cut-off of {cutoff:g} TPM."]
     sections: dict[str, list[Part]] = {
         "Expression": [Chart("tpm", [panel], caption)],
         "Mapping": [
-            Table("mapped", sieve.mapped()),
-            Table(None, sieve.expression.samples, "From samples.tsv, which filip.samples takes back once reviewed."),
+            Table("mapped", finder.mapped()),
+            Table(None, finder.expression.samples, "From samples.tsv, which filip.samples takes back once reviewed."),
         ],
     }
     if analysis:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
 from typing import IO, Any
 
 from pfp.errors import StorageError
@@ -23,6 +24,17 @@ def storing(path: Path) -> Iterator[None]:
         raise StorageError(
             f"cannot write {path}: {error.strerror or error}; free some space or choose another folder"
         ) from error
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder. A failure to write in it must not pass for one of the output folder, whose files are open."""
+    try:
+        with TemporaryDirectory(prefix="pfp-") as name:
+            yield Path(name)
+    except OSError as error:
+        advice = "free some space there, or set TMPDIR to another folder"
+        raise StorageError(f"cannot write in {gettempdir()}: {error.strerror or error}; {advice}") from error
 
 
 @contextmanager
@@ -63,7 +75,8 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
-    write_bytes(path, text.encode())
+    # A path that is not UTF-8 becomes escapes, which JSON reads back.
+    write_bytes(path, text.encode(errors="backslashreplace"))
 
 
 def write_json(path: Path, value: Any) -> None:

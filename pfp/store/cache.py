@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 
 from pfp.errors import InputError
 from pfp.store.arrays import Bundle, read_bundle, write_bundle
-from pfp.store.atomic import storing
+from pfp.store.locks import locked
 
 
 @dataclass(frozen=True)
@@ -38,21 +38,9 @@ class Cache:
     def save(self, name: str, bundle: Bundle) -> None:
         write_bundle(self.path(name), bundle)
 
-    @contextmanager
-    def lock(self, name: str, wait: bool = True) -> Iterator[bool]:
-        """Yields whether the lock is held. The system frees it when its holder dies, on NFS too."""
-        from filelock import FileLock, Timeout
-
-        path = self.root / f"{name}.lock"
-        lock = FileLock(path)
-        with storing(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with suppress(Timeout):
-                lock.acquire(blocking=wait)
-        try:
-            yield lock.is_locked
-        finally:
-            lock.release()
+    def lock(self, name: str, wait: bool = True) -> AbstractContextManager[bool]:
+        """Yields whether the lock is held."""
+        return locked(self.root / f"{name}.lock", wait)
 
     def extend(
         self, name: str, is_whole: Callable[[Bundle], bool], add: Callable[[Bundle], None], wait: bool = True

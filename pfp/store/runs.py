@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import platform
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from importlib.metadata import version
 from itertools import count
@@ -14,6 +15,7 @@ from typing import Any
 from pfp.errors import InputError, StorageError
 from pfp.store.atomic import storing, write_json
 from pfp.store.digest import file_digest
+from pfp.store.locks import locked
 
 FORMAT_VERSION = 1
 RECORD = "run.json"
@@ -34,6 +36,28 @@ def new_folder(task: str) -> Path:
         return folder
 
 
+@contextmanager
+def reserved(out: Path | None) -> Iterator[None]:
+    """Keep other runs out of `out` for as long as this one lives."""
+    if out is None:
+        yield
+        return
+    made, lock = [folder for folder in (out, *out.parents) if not folder.exists()], out / ".lock"
+    try:
+        with locked(lock, wait=False, marker_will_do=True) as is_held:
+            if not is_held:
+                raise StorageError(f"another run is using {out}, and holds {lock.name} there; choose another out=")
+            try:
+                yield
+            finally:
+                lock.unlink(missing_ok=True)
+    finally:
+        # A run that was refused leaves no empty folder.
+        for folder in made:
+            with suppress(OSError):
+                folder.rmdir()
+
+
 def checksums(inputs: Iterable[Path]) -> dict[str, str]:
     return {str(path.absolute()): file_digest(path) for path in inputs}
 
@@ -42,6 +66,8 @@ def read_record(out: Path) -> dict[str, Any]:
     try:
         record = json.loads((out / RECORD).read_bytes())
         newer = record["format"] > FORMAT_VERSION
+        if not newer and not {"task", "identity"} <= record.keys():
+            raise KeyError("task")
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError.at(out, f"no run of pfp is here ({RECORD} is missing or damaged); check out=") from error
     if newer:

@@ -5,17 +5,19 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from datetime import date
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pfp.data.evidence import AnnotationFilter, Evidence
+from pfp.data.evidence import AnnotationFilter
+from pfp.data.ids import LEAST_COVERED, require_cover
 from pfp.data.ontology import Ontology
 from pfp.errors import InputError, SettingsError
-from pfp.formats.table import refuse
+from pfp.formats.cells import refuse
 from pfp.metrics.accretion import information_accretion
+from pfp.workflows.inputs import Inputs
 
 log = logging.getLogger(__name__)
 
@@ -23,18 +25,45 @@ KINDS = ("NK", "LK", "PK")
 PROTEIN_BINDING = "GO:0005515"
 
 
-def read_release(paths: Sequence[Path], ontology: Ontology, evidence: Evidence, dated: bool = False) -> pl.DataFrame:
-    """Columns protein and index, and with `dated` the day of the pair's first row."""
-    sieve, blocks = AnnotationFilter(ontology, evidence), []
-    day = pl.col("date").str.replace_all("-", "").str.extract(r"^(\d{8})\b").str.to_date("%Y%m%d", strict=False)
+def read_release(
+    sources: Any, ontology: Ontology, evidence: str | Sequence[str], inputs: Inputs, dated: bool = False
+) -> pl.DataFrame:
+    """Columns protein and index, and the `day` of the pair's first row, which must be known if it is `dated`."""
+    kept, blocks, paths = AnnotationFilter(ontology, evidence), [], inputs.annotations(sources)
+    day = pl.col("date").str.replace_all("-", "").str.extract(r"^(\d{8})(?:\b|T)").str.to_date("%Y%m%d", strict=False)
     for path in paths:
-        for rows in sieve.read([path]):
+        for rows in kept.read([path], inputs.columns):
             refuse(path, rows, day.is_null() & dated, "expected a date such as 20130101, not {date}; give a dated GAF")
             blocks.append(rows.select("protein", "index", day=day))
-    log.info(f"{paths[0].name}: {sieve.summary()}.")
-    if not sieve.kept:
-        raise InputError.at(paths[0], "no annotation is left; check data.evidence and the ontology")
+    kept.require_rows(paths[0])
+    log.info(f"{paths[0].name}: {kept.summary()}.")
     return pl.concat(blocks).group_by("protein", "index").agg(pl.col("day").min())
+
+
+def aligned(before: pl.DataFrame, after: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
+    """`before` under the ids that `after` uses. Refuses releases that share no proteins, or are swapped."""
+    proteins = after.select(id=pl.col("protein").unique().sort())
+    found = inputs.matcher(proteins, exact=True).match(before["protein"])
+    surplus = before.join(found, on="protein", how="anti")["protein"]
+    if len(found) < LEAST_COVERED * before["protein"].n_unique():
+        require_cover("before", "annotations", found["row"].n_unique(), proteins["id"], surplus)
+    found = found.with_columns(later=proteins["id"].gather(found["row"]))
+    before = before.join(found, on="protein", how="left").select(
+        "index", "day", protein=pl.coalesce("later", "protein")
+    )
+    if _is_swapped(before, after):
+        raise InputError("before= seems to be the later release and after= the earlier; swap them")
+    return before
+
+
+def _is_swapped(before: pl.DataFrame, after: pl.DataFrame) -> bool:
+    earlier, later = before["day"].max(), after["day"].max()
+    if earlier is not None and later is not None and earlier != later:
+        return str(earlier) > str(later)
+    # Without dates: a later release adds more than it withdraws. A file of only the new rows withdraws nothing.
+    shared = len(before.join(after, on=["protein", "index"], how="semi"))
+    withdrawn, added = len(before) - shared, len(after) - shared
+    return shared > added and withdrawn > 2 * added
 
 
 def split_at(rows: pl.DataFrame, day: str) -> tuple[pl.DataFrame, pl.DataFrame]:

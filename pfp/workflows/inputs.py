@@ -1,28 +1,37 @@
-"""From `data.*` settings to a dataset, noting every file that was read."""
+"""From settings to files and what they hold, noting every file that was read."""
 
 from __future__ import annotations
 
 import logging
 from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
 
 from pfp.data.dataset import Dataset, load_dataset
 from pfp.data.evidence import evidence_codes
+from pfp.data.ids import IdMatcher
 from pfp.data.ontology import Ontology
 from pfp.data.targets import Targets
 from pfp.formats import fasta, vectors
-from pfp.formats.text import Source, Sources, find_file, find_files
+from pfp.formats.files import Source, Sources, each_source, find_file, find_files
+from pfp.formats.id_map import read_id_map
+from pfp.formats.layout import ColumnNames
+from pfp.formats.submissions import written_predictions
+from pfp.formats.text import plain_suffix
 from pfp.store.cache import Cache
 from pfp.workflows.settings import Data, Tissues, required
 
 if TYPE_CHECKING:
     from pfp.features.embeddings import Embedder, VectorFile
-    from pfp.features.tissues import TissueExpression
+    from pfp.features.tissues import Atlas
 
 log = logging.getLogger(__name__)
 
-_NOT_DATA = (".obo", ".md", ".json", ".html")
+_NOT_DATA = (".obo", ".md", ".json", ".html", ".pdf", ".png", ".log")
 
 
 def or_example(data: Data) -> Data:
@@ -32,10 +41,26 @@ def or_example(data: Data) -> Data:
     return data.with_example()
 
 
+def is_path(source: Any) -> bool:
+    """Whether it names files, as opposed to being a data frame."""
+    return isinstance(source, str | PathLike) or (isinstance(source, list | tuple) and all(map(is_path, source)))
+
+
 @dataclass
 class Inputs:
+    """What all of a run's inputs share: the user's names for `columns`, and the file or frame of `data.id_map`."""
+
     cache: Cache
+    columns: ColumnNames = field(default_factory=ColumnNames)
+    id_map_source: Any = None
     paths: list[Path] = field(default_factory=list)
+
+    @cached_property
+    def id_map(self) -> pl.DataFrame | None:
+        return None if self.id_map_source is None else read_id_map(self.table(self.id_map_source))
+
+    def matcher(self, proteins: pl.DataFrame, exact: bool = False) -> IdMatcher:
+        return IdMatcher(proteins, self.id_map, exact)
 
     def file(self, source: Source) -> Path:
         self.paths.append(find_file(source))
@@ -43,6 +68,10 @@ class Inputs:
 
     def optional(self, source: Source | None) -> Path | None:
         return None if source is None else self.file(source)
+
+    def table(self, source: Any) -> Any:
+        """One file, or a data frame as it is."""
+        return self.file(source) if is_path(source) else source
 
     def files(self, sources: Sources, skip: tuple[str, ...] = ()) -> list[Path]:
         found = find_files(sources, (*skip, *_NOT_DATA))
@@ -52,40 +81,49 @@ class Inputs:
     def sequences(self, sources: Sources) -> list[Path]:
         return self.files(sources, skip=(".gaf", ".tsv", ".csv"))
 
-    def annotations(self, sources: Sources) -> list[Path]:
-        return self.files(sources, skip=fasta.SUFFIXES)
+    def annotations(self, sources: Any) -> list[Any]:
+        """Files of annotations or predictions, or a data frame. A folder that pfp wrote stands for its predictions."""
+        if not is_path(sources):
+            return [sources]
+        named = [file for source in each_source(sources) for file in written_predictions(source) or [source]]
+        return self.files(named, skip=fasta.SUFFIXES)
 
     def targets(self, sources: Sources | None) -> Targets | None:
-        return Targets(self.sequences(sources)) if sources else None
+        return Targets(self.sequences(sources), self.id_map) if sources else None
 
     def ontology(self, source: Source | None) -> Ontology:
-        return Ontology.load(
-            self.file(required(source, "data.ontology", "an OBO file such as go-basic.obo")), self.cache
-        )
+        path = self.file(required(source, "data.ontology", "an OBO file such as go-basic.obo"))
+        return Ontology.load(path, self.cache)
 
     def embedder(self, source: Source, threads: int) -> VectorFile | Embedder:
         """`source` is a file of embeddings, or else a model's name or folder."""
         from pfp.features.embeddings import Embedder, VectorFile
 
-        if Path(source).suffix.lower() in vectors.SUFFIXES or Path(source).is_file():
-            return VectorFile(self.file(source))
+        if plain_suffix(Path(source)) in vectors.SUFFIXES or Path(source).is_file():
+            return VectorFile(self.file(source), self.columns, self.id_map)
         return Embedder(str(source), self.cache, threads)
 
-    def tissue_files(self, tissues: Tissues) -> tuple[Path, Path, Path, Path | None, Path | None]:
-        """What an `Atlas` reads."""
-        wanted = {"expression": "a table of TPM", "anatomy": "Uberon as OBO", "links": "a table of GO and Uberon terms"}
-        paths = [self.file(required(getattr(tissues, key), f"filip.{key}", what)) for key, what in wanted.items()]
-        return paths[0], paths[1], paths[2], self.optional(tissues.samples), self.optional(tissues.id_map)
+    def atlas(self, tissues: Tissues) -> Atlas:
+        from pfp.features.tissues import Atlas
 
-    def expression(self, tissues: Tissues, ontology: Ontology) -> TissueExpression:
-        from pfp.features.tissues import Atlas, TissueExpression
+        expression = self.file(required(tissues.expression, "filip.expression", "a table of TPM"))
+        anatomy = self.file(required(tissues.anatomy, "filip.anatomy", "Uberon as OBO"))
+        links = self.file(required(tissues.links, "filip.links", "a table of GO and Uberon terms"))
+        return Atlas(expression, anatomy, links, self.optional(tissues.samples), self._genes(tissues), self.columns)
 
-        return TissueExpression(ontology, Atlas(*self.tissue_files(tissues)))
+    def _genes(self, tissues: Tissues) -> pl.DataFrame | None:
+        """The rows of filip.id_map and of data.id_map together."""
+        if tissues.id_map is None:
+            return self.id_map
+        own = read_id_map(self.file(tissues.id_map))
+        if self.id_map is None:
+            return own
+        return pl.concat([own, self.id_map.with_columns(pl.col("row") + own["row"].max() + 1)])
 
     def dataset(self, data: Data) -> Dataset:
         evidence_codes(data.evidence)
         sequences = self.sequences(required(data.sequences, "data.sequences", "protein FASTA"))
         annotations = self.annotations(required(data.annotations, "data.annotations", "a GAF file or a table"))
-        return load_dataset(
-            sequences, annotations, self.ontology(data.ontology), data.evidence, self.optional(data.id_map)
-        )
+        ontology = self.ontology(data.ontology)
+        taxa = self.files(data.taxa) if data.taxa else []
+        return load_dataset(sequences, annotations, ontology, data.evidence, self.id_map, self.columns, taxa)

@@ -22,6 +22,7 @@ _PATHS = (
     "embeddings",
     "domains",
     "hits",
+    "taxa",
     "scores",
     "features",
     "table",
@@ -38,7 +39,7 @@ class Data:
     embeddings: File | None = None
     domains: File | None = None
     hits: File | None = None
-    taxa: File | None = None
+    taxa: File | Sequence[File] | None = None
     scores: File | None = None
     features: File | None = None
     table: File | None = None
@@ -82,7 +83,7 @@ class Tissues:
 
 
 def required(value: T | None, key: str, what: str) -> T:
-    if value is None or value == "":
+    if value is None or (isinstance(value, str) and not value):
         raise SettingsError(f"{key} is missing; set it to {what}")
     return value
 

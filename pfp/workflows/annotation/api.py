@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from pfp.formats.fasta import as_fasta
-from pfp.formats.text import Sources
+from pfp.formats.files import Sources
 from pfp.store.cache import Cache
 from pfp.workflows.annotation.model import Model
 from pfp.workflows.annotation.predict import Annotator, Query

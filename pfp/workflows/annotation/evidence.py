@@ -10,15 +10,14 @@ import polars as pl
 from scipy import sparse
 
 from pfp.data.ontology import Ontology
-from pfp.data.proteins import IdMatcher, other_ids
 from pfp.external import diamond
 from pfp.features.domains import load_architectures
 from pfp.features.embeddings import Embedder, VectorFile
 from pfp.features.homology import Hits
 from pfp.features.tissues import TissueExpression
-from pfp.formats.predictions import read_predictions
-from pfp.formats.table import term_id
+from pfp.formats.annotations import read_predictions
 from pfp.predictors.base import UNKNOWN, Batch
+from pfp.workflows.inputs import Inputs
 
 # More than a predictor takes, since each aspect passes over the hits that are not annotated in it.
 HITS_A_QUERY = 100
@@ -31,37 +30,39 @@ class Sources:
     ontology: Ontology
     domains: dict[int, int]
     threads: int
+    inputs: Inputs
     embeddings: VectorFile | Embedder | None = None
     architectures: Path | None = None
     outside: Path | None = None
     hits: Path | None = None
     expression: TissueExpression | None = None
 
-    def batch(self, proteins: pl.DataFrame, strict: bool = False) -> Batch:
-        """Everything but the hits. With `strict`, each file must name at least one of the proteins."""
+    def batch(self, proteins: pl.DataFrame) -> Batch:
+        """Everything but the hits."""
         taxa = proteins["taxon"].fill_null(UNKNOWN).to_numpy()
         batch = Batch(proteins, taxa, np.array([self.domains.get(taxon, UNKNOWN) for taxon in taxa.tolist()]))
         if self.embeddings:
             batch.embeddings = self.embeddings.of(proteins)
         if self.architectures:
-            batch.architectures = load_architectures(self.architectures, proteins, strict)
+            batch.architectures = load_architectures(
+                self.architectures, self.inputs.matcher(proteins), self.inputs.columns
+            )
         if self.outside:
             batch.outside = self._outside_scores(self.outside, proteins)
-            if strict and not batch.outside.nnz:
-                raise other_ids(self.outside, proteins)
         if self.expression:
             batch.expression = self.expression.levels(proteins["id"])
         return batch
 
     def search(self, queries: pl.DataFrame, training: pl.DataFrame) -> Hits:
         if self.hits:
-            return Hits.read(self.hits, queries, training)
+            return Hits.read(
+                self.hits, self.inputs.matcher(queries), self.inputs.matcher(training), self.inputs.columns
+            )
         return Hits.from_rows(diamond.search(queries["sequence"], training["sequence"], HITS_A_QUERY, self.threads))
 
     def _outside_scores(self, path: Path, proteins: pl.DataFrame) -> sparse.csr_array:
-        matcher, blocks = IdMatcher(proteins), []
-        for rows in read_predictions(path):
-            rows = rows.join(matcher.match(rows["protein"]), on="protein").with_columns(term_id(pl.col("term")))
-            blocks.append(self.ontology.resolve(rows).filter(pl.col("index") >= 0).select("row", "index", "score"))
-        rows = pl.concat(blocks)
+        rows = self.inputs.matcher(proteins).join(
+            path, pl.concat(read_predictions(path, self.inputs.columns)), "scores", True
+        )
+        rows = self.ontology.resolve(rows).filter(pl.col("index") >= 0)
         return self.ontology.matrix(rows["row"], rows["index"], len(proteins), rows["score"])

@@ -10,7 +10,7 @@ import polars as pl
 
 from pfp.errors import InputError
 from pfp.formats.coded import CodedTable
-from pfp.formats.submissions import Entry, submission
+from pfp.formats.submissions import CafaEntry, submission
 from pfp.formats.tsv import write_rows
 from pfp.store.atomic import writing
 
@@ -36,7 +36,9 @@ class Tally:
         self.terms = counts.group_by("term", "name", "aspect").sum()
 
 
-def write_predictions(blocks: Iterable[tuple[pl.Series, CodedTable]], out: Path, format: str, entry: Entry) -> Tally:
+def write_predictions(
+    blocks: Iterable[tuple[pl.Series, CodedTable]], out: Path, format: str, entry: CafaEntry
+) -> Tally:
     """`blocks` are those of `Annotator.annotate`."""
     tally = Tally()
     with (

@@ -10,15 +10,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from pfp.data.proteins import name_other_records
 from pfp.data.targets import Targets
 from pfp.data.taxa import DOMAINS
 from pfp.errors import InputError, ProgramError, SettingsError
 from pfp.external import diamond, esm
 from pfp.features.embeddings import Embedder
 from pfp.features.homology import Hits
+from pfp.features.tissues import TissueExpression
 from pfp.formats.coded import CodedTable
 from pfp.formats.fasta import read_fasta
-from pfp.formats.term_list import Terms, read_terms, term_file
+from pfp.formats.term_list import TermList, read_terms, term_file
 from pfp.predictors.base import UNKNOWN
 from pfp.workflows.annotation.catalogue import EVIDENCE_KEYS
 from pfp.workflows.annotation.evidence import Sources
@@ -40,7 +42,7 @@ class Query:
     hits: File | None = None
     scores: File | None = None
     taxon: int | str | None = None
-    terms: Terms | None = None
+    terms: TermList | None = None
 
 
 class Annotator:
@@ -60,7 +62,7 @@ class Annotator:
             raise SettingsError(f"threshold must be above 0 and at most 1, not {threshold!r}")
         self.thresholds = {aspect: threshold or own for aspect, own in model.card["thresholds"].items()}
         self.sources = Sources(
-            ontology, {int(taxon): place for taxon, place in model.card["domains_of_life"].items()}, threads
+            ontology, {int(taxon): place for taxon, place in model.card["domains_of_life"].items()}, threads, inputs
         )
         for need, key in EVIDENCE_KEYS.items():
             given = getattr(query, key)
@@ -76,7 +78,7 @@ class Annotator:
                     f"the model was trained with {key}; give query.{key}{' or install DIAMOND' * (need == 'hits')}"
                 )
         if "expression" in model.needs:
-            self.sources.expression = inputs.expression(filip or Tissues(), ontology)
+            self.sources.expression = TissueExpression(ontology, inputs.atlas(filip or Tissues()))
         self.taxon = None if query.taxon is None else self._taxon(str(query.taxon).lower())
         allowed = np.full(len(ontology), query.terms is None)
         if query.terms is not None:
@@ -140,7 +142,7 @@ class Annotator:
             ]
             keep = pl.col("taxon").is_in(within) & (self.taxon in DOMAINS.values())
             proteins = proteins.with_columns(taxon=pl.when(keep).then("taxon").otherwise(self.taxon))
-        batch = self.sources.batch(proteins, strict=len(proteins) >= 100)
+        batch = self.sources.batch(proteins)
         batch.taxa = np.where(np.isin(batch.taxa, self.model.reference.training.taxa), batch.taxa, UNKNOWN)
         if "hits" in self.model.needs:
             with ThreadPoolExecutor(1) as searcher:
@@ -169,7 +171,8 @@ def _with_unique_ids(paths: Sequence[Path]) -> Iterator[pl.DataFrame]:
                 if name in seen:
                     raise InputError.at(path, f"{name} is the id of an earlier sequence; make the ids unique", line)
                 seen.add(name)
-            yield block
+            name_other_records(block, "not annotated")
+            yield block.filter(pl.col("not_protein").is_null())
 
 
 def _as_targets(proteins: pl.DataFrame, targets: Targets) -> pl.DataFrame:

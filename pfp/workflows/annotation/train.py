@@ -12,7 +12,6 @@ import numpy as np
 
 from pfp.data.dataset import Dataset
 from pfp.data.labels import POSITIVE, term_labels
-from pfp.data.taxa import taxon_domains
 from pfp.ensembles.catalogue import ENSEMBLES
 from pfp.ensembles.heterogeneous import HeterogeneousEnsemble
 from pfp.ensembles.stack import Stack
@@ -20,6 +19,7 @@ from pfp.ensembles.term_ensemble import TermEnsemble
 from pfp.errors import InputError, SettingsError, require_choice, require_count
 from pfp.external import diamond
 from pfp.features.homology import Hits
+from pfp.features.tissues import TissueExpression
 from pfp.learners.base import Learner
 from pfp.predictors.base import Batch, Reference
 from pfp.store.arrays import Bundle
@@ -78,18 +78,18 @@ class Trainer:
         if not settings.stack and len(names) > 1:
             raise SettingsError("stack=false makes a model of one predictor; name it with predictors=")
         needs = {predictor_kind(name).needs for name in names}
-        self.sources = Sources(dataset.ontology, taxon_domains(inputs.optional(data.taxa)), threads)
+        self.sources = Sources(dataset.ontology, dataset.domains_of_life, threads, inputs)
         for need in needs - {None, "embeddings", "expression"}:
             setattr(self.sources, str(need), inputs.optional(getattr(data, EVIDENCE_KEYS[str(need)])))
         if "embeddings" in needs:
             self.sources.embeddings = inputs.embedder(str(data.embeddings), threads)
         if "expression" in needs:
-            self.sources.expression = inputs.expression(settings.filip, dataset.ontology)
+            self.sources.expression = TissueExpression(dataset.ontology, inputs.atlas(settings.filip))
         log.info(f"Predictors: {', '.join(names)}.")
         if settings.predictors is None and "hits" not in at_hand:
             log.info("DIAMOND is not on the PATH, so the model has no alignment predictors and will be far weaker.")
         per_term = self._per_term() if "term_ensemble" in names else {}
-        training = self.sources.batch(dataset.proteins, strict=True)
+        training = self.sources.batch(dataset.proteins)
         reference = Reference(dataset.ontology, training, dataset.propagated)
         self.model = Model(
             reference,

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
 from pfp import _core
+from pfp.data.ids import LEAST_COVERED, IdMatcher, require_cover
 from pfp.errors import InputError
 from pfp.workflows.evaluation.benchmark import Benchmark
 from pfp.workflows.evaluation.rules import Rules
@@ -33,15 +35,13 @@ def gather(
 
     parts: dict[int, list[tuple[np.ndarray, ...]]] = {number: [] for number in benchmark.aspects}
     counts, uses, strangers = Counter[str](), np.zeros(len(status), np.int64), set[str]()
+    covered = np.zeros(len(benchmark.proteins), dtype=bool)
     for rows in blocks:
         counts["rows"] += len(rows)
-        # A protein's rows mostly stand together, so each run of them is looked up once.
-        lengths, names = rows["protein"].rle().struct.unnest()
-        found_at = names.cast(protein_ids, strict=False).to_physical()
-        rows = rows.with_columns(row=found_at.gather(np.repeat(np.arange(len(names)), lengths)))
-        if found_at.has_nulls():
-            strangers.update(names.filter(found_at.is_null()).unique())
-            rows = rows.drop_nulls("row")
+        rows, unmatched = _with_rows(rows, protein_ids, benchmark.matcher)
+        strangers.update(unmatched.unique())
+        counts["outside benchmark"] += len(unmatched)
+        covered[rows["row"].to_numpy()] = True
         place, scores = ontology.locate(rows["term"]), rows["score"].to_numpy()
         uses += np.roll(np.bincount(place + 1, minlength=len(uses)), -1)
         aspects = aspect_of[place]
@@ -50,9 +50,12 @@ def gather(
             kept = np.flatnonzero((aspects == number) & (local >= 0))
             found.append((local[kept], index[place[kept]], scores[kept]))
             counts["used"] += len(kept)
-    if not uses.sum():
-        example = f"{min(strangers)} and {benchmark.proteins[0]}" if strangers else "it has no rows"
-        raise InputError(f"no protein of the method {method} is in the truth ({example}); use the same ids")
+    if rules.mode == "full" or not covered.any():
+        surplus = pl.Series(list(strangers), dtype=pl.String)
+        require_cover(f"the method {method}", "predictions", int(covered.sum()), benchmark.proteins, surplus)
+    if uses[:-1].sum() <= LEAST_COVERED * uses.sum():
+        problem = f"{uses[-1]:,} of its {uses.sum():,} rows name a term that the ontology lacks; check data.ontology"
+        raise InputError.at(f"the method {method}", problem)
 
     matrices = {}
     for number, aspect in benchmark.aspects.items():
@@ -63,5 +66,31 @@ def gather(
     counts["alt ids"], counts["unknown"] = int(uses[status == "alt"].sum()), int(uses[-1])
     counts["obsolete"] = int(uses[np.isin(status, ["obsolete", "replaced"])].sum())
     counts["wrong aspect"] = int(uses[aspect_of >= 0].sum()) - counts["used"]
-    counts["outside benchmark"], counts["unmatched proteins"] = (counts["rows"] - int(uses.sum()), len(strangers))
+    counts["unmatched proteins"] = len(strangers)
     return matrices, {name: counts[name] for name in COUNTS}
+
+
+def in_words(counts: dict[str, Any]) -> str:
+    """A row of counts.tsv as a sentence."""
+    reasons = {
+        "outside benchmark": f"are for {counts['unmatched proteins']:,} proteins outside the truth",
+        "wrong aspect": "are in an aspect where the protein has no truth",
+        "obsolete": "name an obsolete term",
+        "unknown": "name a term that the ontology lacks",
+    }
+    unused = "".join(f"; {counts[key]:,} {reason}" for key, reason in reasons.items() if counts[key])
+    return f"{counts['method']}: used {counts['used']:,} of {counts['rows']:,} rows{unused}."
+
+
+def _with_rows(rows: pl.DataFrame, ids: pl.Enum, matcher: IdMatcher) -> tuple[pl.DataFrame, pl.Series]:
+    """The rows whose protein is in the benchmark, in order and with its `row`; and the protein of each other row."""
+    # A protein's rows mostly stand together, so each run of them is looked up once.
+    lengths, names = rows["protein"].rle().struct.unnest()
+    found_at = names.cast(ids, strict=False).to_physical()
+    if found_at.has_nulls() and len(matcher.match(names.filter(found_at.is_null()))):
+        rows = rows.join(matcher.match(names), on="protein", how="left", maintain_order="left")
+    else:
+        rows = rows.with_columns(row=found_at.gather(np.repeat(np.arange(len(names)), lengths)))
+    if not rows["row"].has_nulls():
+        return rows, names.clear()
+    return rows.drop_nulls("row"), rows["protein"].filter(rows["row"].is_null())

@@ -8,11 +8,10 @@ import numpy as np
 import polars as pl
 
 from pfp.data.entries import values_at
-from pfp.formats.table import term_id
 from pfp.workflows.evaluation.benchmark import Benchmark
 from pfp.workflows.evaluation.rules import Rules
 from pfp.workflows.evaluation.scoring import MEAN, Scorer
-from pfp.workflows.filip.sieve import is_dropped
+from pfp.workflows.filip.levels import is_dropped
 
 CUTOFFS = (0, 1, 2, 5, 10, 20, 50, 100, 200)
 
@@ -55,9 +54,7 @@ def _against_chance(rows: pl.DataFrame, benchmark: Benchmark, cutoff: float) -> 
     from scipy.stats import hypergeom
 
     ontology, found = benchmark.ontology, []
-    rows = ontology.resolve(rows.with_columns(term_id(pl.col("term")), dropped=is_dropped(cutoff))).filter(
-        pl.col("index") >= 0
-    )
+    rows = ontology.resolve(rows.with_columns(dropped=is_dropped(cutoff))).filter(pl.col("index") >= 0)
     for aspect in benchmark.aspects.values():
         members = benchmark.proteins.gather(aspect.rows).to_frame("protein").with_row_index("row")
         part = rows.join(members, on="protein").unique(["row", "index"])

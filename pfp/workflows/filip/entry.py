@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from pfp.data.targets import Targets
-from pfp.formats.predictions import read_predictions
-from pfp.formats.submissions import Entry, submission
+from pfp.formats.annotations import read_predictions
+from pfp.formats.submissions import CafaEntry, submission
 
 
 def write_entry(
@@ -21,7 +21,7 @@ def write_entry(
     named, files = (targets.of(queries) if targets else queries).select("target", "taxon", protein="id"), list[str]()
     for number, path in enumerate(models, start=1):
         rows = pl.concat(read_predictions(path)).join(named, on="protein", maintain_order="left")
-        with submission(out, "cafa3", Entry(team, number)) as writer:
+        with submission(out, "cafa3", CafaEntry(team, number)) as writer:
             writer.write(rows.with_columns(protein="target"))
         files += writer.files
     return files

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from pfp.formats.parquet import scanning
 from pfp.metrics.protein_centric import Sweep, Target, even_thresholds
 from pfp.store.arrays import Bundle
 from pfp.workflows.study.collect import Collected
@@ -30,9 +31,11 @@ class AcrossTerms:
     def column(self, name: str, terms: np.ndarray) -> np.ndarray:
         """Terms × proteins, for the terms at these places among the finished."""
         ids = list(self.study.summaries)
-        paths = [TermFiles(self.study.out, ids[term]).scores for term in terms]
-        values = pl.scan_parquet(paths, glob=False).select(pl.col(name).fill_null(0)).collect()
-        return values.to_series().to_numpy(writable=True).reshape(len(terms), -1)
+        columns = []
+        for term in terms:
+            with scanning(TermFiles(self.study.out, ids[term]).scores) as table:
+                columns.append(table.select(pl.col(name).fill_null(0)).collect().to_series().to_numpy())
+        return np.array(columns)
 
     @cached_property
     def truth(self) -> np.ndarray:

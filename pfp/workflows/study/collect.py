@@ -11,10 +11,11 @@ import polars as pl
 from pfp.errors import InputError
 from pfp.formats.tsv import write_table
 from pfp.store.atomic import storing, write_text
-from pfp.store.runs import read_record
+from pfp.store.runs import RECORD, read_record
 from pfp.workflows.study.folder import TermFiles
 
 PARTIAL = "PARTIAL.txt"
+_RECORD_KEYS = {"terms", "bases", "ensembles", "settings", "versions", "proteins", "folds", "notes"}
 RESULTS_SCHEMA = {
     **dict.fromkeys(("term", "name", "aspect"), pl.String),
     **dict.fromkeys(("level", "positives", "negatives"), pl.Int64),
@@ -38,12 +39,16 @@ def read_study(out: Path, unfinished: str = "not finished yet") -> Collected:
     record = read_record(out)
     if record["task"] != "study":
         raise InputError.at(out, f"this holds a run of task={record['task']}; give the out= of a study")
+    if lacking := _RECORD_KEYS - record.keys():
+        raise InputError.at(out / RECORD, f"it lacks the key {min(lacking)}; run the study's command again")
     summaries, missing, rows = {}, {}, []
     for term in record["terms"]:
         files = TermFiles(out, term["id"])
         if not (summary := files.read_summary()):
             cause = files.cause()
             missing[term["id"]] = f"{cause} (log: {files.log})" if cause else unfinished
+            if files.is_damaged:
+                missing[term["id"]] = f"{files.scores} or {files.summary.name} beside it is missing or damaged"
             continue
         summaries[term["id"]] = summary
         about = (

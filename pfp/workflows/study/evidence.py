@@ -13,14 +13,11 @@ import polars as pl
 import sklearn
 from scipy import sparse
 
-from pfp.data.problem import read_feature_table
-from pfp.data.proteins import IdMatcher
-from pfp.errors import InputError
 from pfp.features.domains import domain_matrix, load_architectures, vocabulary
-from pfp.features.homology import Hits
+from pfp.features.homology import Hits, among_copies
 from pfp.features.kmers import KmerFrequencies
 from pfp.features.matrix import FeatureMatrix
-from pfp.formats.columns import ID_NAMES
+from pfp.features.tables import load_features
 from pfp.learners.foreign import as_learner
 from pfp.predictors import alignment
 from pfp.store.arrays import Bundle
@@ -51,7 +48,13 @@ def store_evidence(
 ) -> str:
     """Returns the name of the cache entry."""
     if name == "alignment":
-        return _store(inputs.cache, Bundle(vars(hits()) | {"lengths": proteins["sequence"].str.len_bytes().to_numpy()}))
+        return _store(
+            inputs.cache,
+            Bundle(
+                vars(hits() if data.hits else among_copies(hits(), proteins["sequence"]))
+                | {"lengths": proteins["sequence"].str.len_bytes().to_numpy()}
+            ),
+        )
     if name.endswith("mers"):
         sequences = proteins["sequence"].to_list()
         entry = f"features/{digest(ALGORITHM_VERSION, name, sequences)}"
@@ -62,14 +65,15 @@ def store_evidence(
         source = required(data.embeddings, "data.embeddings", "a file of embeddings or the name of a model")
         values = inputs.embedder(source, threads).of(proteins)
     elif name == "domains":
-        found = load_architectures(inputs.file(required(data.domains, "data.domains", "a file of domains")), proteins)
+        found = load_architectures(
+            inputs.file(required(data.domains, "data.domains", "a file of domains")),
+            inputs.matcher(proteins),
+            inputs.columns,
+        )
         values = domain_matrix(found, vocabulary(found))
     else:
-        table = read_feature_table(inputs.file(required(data.features, "data.features", "a table")), data.id)
-        if (id_column := table.find(data.id, ID_NAMES)) is None:
-            raise InputError.at(table.path, "no column is named protein or id; name it with data.id")
-        matcher = IdMatcher(table.as_text(id_column).to_frame("id"))
-        values = table.features([id_column])[matcher.rows_of(proteins["id"], table.path, "features")]
+        path = inputs.file(required(data.features, "data.features", "a table"))
+        values = load_features(path, inputs.matcher(proteins), inputs.columns)
     return store_matrix(inputs.cache, values)
 
 

@@ -14,11 +14,13 @@ from typing import Any
 
 import polars as pl
 
+from pfp.formats.parquet import parquet_titles
 from pfp.store.arrays import Bundle, read_bundle, write_bundle
 from pfp.store.atomic import storing, write_bytes, write_json, write_text
 
 OUTPUTS = ("results*.tsv", "report.html", "terms/*.parquet", "terms/*.json", "figures/*", "tables/*")
 TERM_COLUMNS = ("id", "name", "aspect", "level", "positives", "negatives")
+_SUMMARY_KEYS = {"positives", "negatives", "quality", "precision", "correlation", "weights", "seconds", "species"}
 _CONTEXT = "context.safetensors"
 
 
@@ -59,11 +61,17 @@ class TermFiles:
         write_json(self.summary, summary)
 
     def read_summary(self) -> dict[str, Any] | None:
-        """None unless the term is finished."""
+        """None unless the term is finished, and both of its files are whole."""
         try:
-            return json.loads(self.summary.read_bytes()) if self.scores.exists() else None
+            parquet_titles(self.scores)
+            summary = json.loads(self.summary.read_bytes())
         except (OSError, ValueError):
             return None
+        return summary if isinstance(summary, dict) and summary.keys() >= _SUMMARY_KEYS else None
+
+    @property
+    def is_damaged(self) -> bool:
+        return self.summary.exists() and not self.read_summary()
 
     def note(self, text: str) -> None:
         with storing(self.log):

@@ -11,10 +11,10 @@ from pfp.data.dataset import Dataset
 from pfp.data.folds import Folds, grouped_folds, stratified_folds
 from pfp.data.labels import LEFT_OUT, POSITIVE
 from pfp.data.problem import Problem
-from pfp.data.proteins import IdMatcher
 from pfp.errors import InputError, SettingsError
 from pfp.features.homology import Hits, clusters, homologue_pairs
-from pfp.formats.pairs import read_labels
+from pfp.formats.cells import refuse_conflicts
+from pfp.formats.groups import read_groups
 from pfp.store.digest import derive_seed
 from pfp.workflows.inputs import Inputs
 from pfp.workflows.study.settings import FoldScheme
@@ -37,8 +37,11 @@ def protein_folds(
     proteins, twins = dataset.proteins, dataset.sequence_groups
     given = None
     if path := inputs.optional(scheme.groups):
-        table = read_labels(path)
-        given = table["label"].gather(IdMatcher(table.select(id="protein")).rows_of(proteins["id"], path, "group"))
+        table, matcher = read_groups(path, inputs.columns), inputs.matcher(proteins)
+        refuse_conflicts(path, table, "protein", "group")
+        given = table["group"].gather(
+            matcher.require_all(path, matcher.places_in(path, table["protein"], "a group"), "group")
+        )
     if scheme.kind == "species":
         species = species_names(proteins) if given is None else given
         if species.has_nulls():

@@ -17,7 +17,8 @@ from pfp.data.folds import Folds
 from pfp.data.labels import NEGATIVE, POSITIVE, term_labels
 from pfp.data.problem import load_problem
 from pfp.errors import SettingsError
-from pfp.features.homology import all_against_all
+from pfp.features.homology import Hits, all_against_all
+from pfp.formats.layout import ColumnNames
 from pfp.formats.term_list import term_file
 from pfp.learners import NearestNeighbour, paper_learners
 from pfp.store import runs
@@ -58,8 +59,13 @@ def prepare(study: Study, out: Path | None, store: Cache, threads: int, config: 
     if study.data.is_empty and study.terms == Terms():
         study = replace(study, terms=replace(study.terms, only=EXAMPLE / "terms.txt"))
     study = replace(study, data=or_example(study.data))
-    inputs, learners = Inputs(store), paper_learners() if study.learners is None else study.learners
+    _refuse_unused_data(study)
+    inputs, learners = (
+        Inputs(store, _column_names(study), study.data.id_map),
+        paper_learners() if study.learners is None else study.learners,
+    )
     material = _from_table(study, inputs) if study.data.table else _from_proteins(study, inputs, threads)
+    inputs.columns.require_used()
     bases = base_predictors(learners, material.evidence, "table" if study.data.table else "3mers")
     if not bases:
         raise SettingsError("learners is empty; name at least one")
@@ -108,6 +114,30 @@ def prepare(study: Study, out: Path | None, store: Cache, threads: int, config: 
     )
 
 
+def _column_names(study: Study) -> ColumnNames:
+    data = study.data
+    own = {"label": data.label, "protein": data.id, "fold": data.fold}
+    return ColumnNames(dict(study.columns) | {key: name for key, name in own.items() if name is not None})
+
+
+def _refuse_unused_data(study: Study) -> None:
+    features, has_table = study.features, study.data.table is not None
+    aligns = "alignment" in features or (study.folds.kind == "cluster" and study.folds.groups is None)
+    uses = {
+        ("embeddings",): ("embeddings" in features, "features has embeddings"),
+        ("domains",): ("domains" in features, "features has domains"),
+        ("features",): ("table" in features, "features has table"),
+        ("hits",): (aligns, "features has alignment, or folds=cluster"),
+        ("label", "positive", "fold"): (has_table, "data.table is given"),
+        ("id",): (has_table or "table" in features, "data.table or data.features is given"),
+        ("sequences", "annotations", "ontology", "id_map", "taxa"): (not has_table, "data.table is left out"),
+    }
+    for keys, (is_used, condition) in uses.items():
+        for key in keys:
+            if not is_used and getattr(study.data, key) is not None:
+                raise SettingsError(f"data.{key} is not used unless {condition}; leave it out")
+
+
 def _lists_pay(study: Study, material: _Material) -> bool:
     """Listing neighbours compares all pairs once; without lists, each bag row meets each protein once a fold."""
     bag_rows = sum(len(term.folds) * min(term.positives, term.negatives) for term in material.terms) * study.bags.count
@@ -116,9 +146,9 @@ def _lists_pay(study: Study, material: _Material) -> bool:
 
 def _from_table(study: Study, inputs: Inputs) -> _Material:
     data = study.data
-    if data.sequences or data.annotations or study.terms.only:
-        raise SettingsError("data.table is a whole problem; leave out data.sequences, data.annotations and terms")
-    problem = load_problem(inputs.file(str(data.table)), data.label, data.positive, data.id, data.fold)
+    if study.terms.only or list(study.features) != list(Study.features):
+        raise SettingsError("data.table is a whole problem; leave out terms and features")
+    problem = load_problem(inputs.file(str(data.table)), data.positive, inputs.columns)
     folds, names = table_folds(problem, study.folds, study.seed)
     terms, labels = _terms([((problem.name, problem.name, "", None), problem.labels)], folds, study, strict=True)
     log.info(
@@ -132,7 +162,14 @@ def _from_proteins(study: Study, inputs: Inputs, threads: int) -> _Material:
     inputs.optional(term_file(study.terms.only))
     dataset = inputs.dataset(study.data)
     candidates = list(_candidates(dataset, study))
-    hits = cache(lambda: all_against_all(dataset.proteins, inputs.optional(study.data.hits), inputs.cache, threads))
+
+    @cache
+    def hits() -> Hits:
+        if study.data.hits is None:
+            return all_against_all(dataset.proteins["sequence"], inputs.cache, threads)
+        matcher = inputs.matcher(dataset.proteins)
+        return Hits.read(inputs.file(study.data.hits), matcher, matcher, inputs.columns)
+
     folds, names = protein_folds(dataset, study.folds, study.seed, inputs, hits)
     terms, labels = _terms(candidates, folds, study, strict=study.terms.only is not None)
     evidence = {

@@ -10,7 +10,7 @@ import polars as pl
 from pfp.errors import IncompleteError, PfpError, one_line
 from pfp.store.atomic import storing
 from pfp.store.cache import Cache
-from pfp.store.runs import check_claim
+from pfp.store.runs import check_claim, reserved
 from pfp.workflows.settings import File, thread_count
 from pfp.workflows.study.collect import Collected, collect
 from pfp.workflows.study.folder import TermFiles
@@ -42,8 +42,9 @@ def run_study(
 ) -> pl.DataFrame:
     """Run a study on this machine, write its files in `out`, and return the rows of results.tsv."""
     cores = thread_count(threads)
-    plan = prepare(study, None if out is None else Path(out), Cache.at(cache), cores)
-    collected = sweep(plan, lambda terms: work_on_cores(plan, [term.id for term in terms], cores))
+    with reserved(folder := None if out is None else Path(out).expanduser()):
+        plan = prepare(study, folder, Cache.at(cache), cores)
+        collected = sweep(plan, lambda terms: work_on_cores(plan, [term.id for term in terms], cores))
     if collected.missing:
         raise IncompleteError("; ".join(f"{term}: {cause}" for term, cause in collected.missing.items()))
     return collected.results

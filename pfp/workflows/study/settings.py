@@ -57,6 +57,7 @@ class Study:
     learners: Mapping[str, Any] | None = None
     ensembles: Sequence[str] = ENSEMBLE_NAMES
     seed: int = 0
+    columns: Mapping[str, str | Sequence[str] | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require_choice("labels.unannotated", self.unannotated, ("negative", "drop"))

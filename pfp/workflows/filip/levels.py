@@ -8,13 +8,15 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from pfp.data.ids import LEAST_COVERED, LEAST_USED
 from pfp.data.ontology import Ontology
 from pfp.data.targets import Targets, taxon_of_target
+from pfp.errors import InputError
 from pfp.features.tissues import TissueExpression
 from pfp.workflows.streams import joined
 
 
-class Sieve:
+class LevelFinder:
     """`proteins` are those met so far, and `levels` their expression."""
 
     def __init__(self, expression: TissueExpression, ontology: Ontology, targets: Targets | None = None) -> None:
@@ -55,6 +57,18 @@ class Sieve:
             tpm[unknown] = self.expression.levels(new["alias"].gather(unknown)).tpm
         self.proteins = pl.concat([self.proteins, new.drop("alias")])
         self.levels = replace(self.levels, tpm=np.vstack([self.levels.tpm, tpm]))
+
+    def require_cover(self) -> None:
+        """Raise unless the proteins and terms that were met have some expression to filter by."""
+        has_data = ~np.isnan(self.levels.tpm[:, -2])
+        if self.proteins.is_empty():
+            raise InputError("there are no predictions to filter; check the file")
+        if has_data.mean() < LEAST_COVERED and has_data.sum() < LEAST_USED * self.expression.genes:
+            example = self.proteins["id"].filter(~has_data)[0]
+            problem = f"{'nearly ' * bool(has_data.any())}no proteins with expression among {len(has_data):,}"
+            raise InputError.at(self.expression.path, f"there are {problem}, such as {example}; give filip.id_map")
+        if not self.expression.group_of[self.terms_met].any():
+            raise InputError("there are no terms with a sampled tissue; check filip.links, the samples and the terms")
 
     def mapped(self) -> pl.DataFrame:
         samples, terms = (

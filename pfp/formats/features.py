@@ -1,0 +1,95 @@
+"""Tables of features, as text with a header, Parquet or ARFF. Every column is data, unless it is named as an id."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from pfp.errors import InputError
+from pfp.formats.arff import is_arff, read_arff
+from pfp.formats.grid import Opening
+from pfp.formats.layout import ColumnNames, plain_name
+from pfp.formats.parquet import is_parquet, parquet_titles
+from pfp.formats.wide import ID_NAMES, id_places, open_wide, read_wide, read_wide_parquet
+
+log = logging.getLogger(__name__)
+
+NAMES = {"protein": ID_NAMES, "label": ("label|class|cls|outcome", "y"), "fold": ("folds?",)}
+# Fewer rows than this could count upwards by chance.
+_FEWEST_NUMBERED_ROWS = 20
+
+
+@dataclass
+class FeatureTable:
+    """`values` has a column for each of `titles`; it is empty for those that are in `text`."""
+
+    path: Path
+    titles: list[str]
+    values: sparse.csr_array
+    text: dict[int, pl.Series]
+
+    def as_text(self, place: int) -> pl.Series:
+        if place in self.text:
+            return self.text[place]
+        values = pl.Series(self.values[:, [place]].toarray()[:, 0])
+        return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+
+    def features(self, without: Sequence[int | None]) -> sparse.csr_array:
+        """The other columns as numbers, less any ids, with one column for each value of a text column."""
+        ids = [place for place in id_places(self.titles) if place not in without]
+        if ids:
+            log.info(f"{self.path}: {', '.join(repr(self.titles[place]) for place in ids)} are ids, not features.")
+        skipped = {*without, *ids}
+        if 0 not in skipped and 0 not in self.text:
+            self._refuse_row_numbers()
+        parts = [
+            self.values[
+                :, [place for place in range(len(self.titles)) if place not in skipped and place not in self.text]
+            ]
+        ]
+        for place, cells in sorted(self.text.items()):
+            if place not in skipped and cells.count():
+                parts.append(self._indicators(place, cells))
+        matrix = sparse.hstack(parts, format="csr")
+        if not matrix.shape[1] or np.isinf(matrix.data).any():
+            raise InputError.at(self.path, "expected columns of finite numbers to learn from")
+        return matrix
+
+    def _indicators(self, place: int, cells: pl.Series) -> sparse.csr_array:
+        if cells.n_unique() > max(20, len(cells) / 2):
+            raise InputError.at(
+                self.path, f"column {self.titles[place]!r} is free text; remove it or name it as data.id"
+            )
+        return sparse.csr_array(cells.str.to_lowercase().to_dummies().to_numpy().astype(np.float32))
+
+    def _refuse_row_numbers(self) -> None:
+        """Tables are often sorted by class, which the row's number would then give away."""
+        first = np.sort(self.values[:, [0]].toarray()[:, 0])
+        if len(first) >= _FEWEST_NUMBERED_ROWS and (np.diff(first) == 1).all():
+            raise InputError.at(
+                self.path, f"column {self.titles[0]!r} numbers the rows; remove it or name it as data.id"
+            )
+
+
+def read_features(path: Path, columns: ColumnNames) -> FeatureTable:
+    if is_arff(path):
+        return FeatureTable(path, *read_arff(path))
+    if is_parquet(path):
+        titles = parquet_titles(path)
+        table = read_wide_parquet(path, titles, _text_places(titles, columns))
+    else:
+        given = [plain_name(name) for key in NAMES for name in columns.given.get(key, ())]
+        titles, grid = open_wide(Opening(path), [*ID_NAMES, *NAMES["label"], *given])
+        table = read_wide(grid, titles, _text_places(titles, columns))
+    return FeatureTable(path, table.titles, sparse.csr_array(table.values), table.text)
+
+
+def _text_places(titles: list[str], columns: ColumnNames) -> list[int]:
+    named = (place for key, patterns in NAMES.items() for place in columns.places(key, patterns, titles))
+    return sorted({*id_places(titles), *named})
