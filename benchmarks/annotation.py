@@ -1,58 +1,52 @@
-"""Trains with the default settings on swissprot-exp and scores its test proteins, which nothing is tuned on.
+"""Trains with +experiment=cafa on swissprot-exp and scores its test proteins, which nothing is tuned on.
 
-python benchmarks/annotation.py FOLDER. The model is left in FOLDER/model.
+python benchmarks/annotation.py FOLDER. It trains with embeddings and without, and leaves both models in FOLDER.
 """
 
-import re
 import sys
-from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 from measure import DATA, DATASETS, ONTOLOGY, keys, pfp, show
 
 from pfp import evaluate, load_model
 from pfp.data.proteins import load_proteins
-from pfp.data.taxa import taxon_domains
-from pfp.features.embeddings import VectorFile
+from pfp.evidence.base import EvidenceSet, Request
+from pfp.evidence.embeddings import Embeddings
+from pfp.evidence.lineage import LINEAGE, Lineage
+from pfp.evidence.search import Search
+from pfp.external.jobs import Runner
 from pfp.formats.annotations import read_annotations
-from pfp.predictors.base import Batch
-from pfp.workflows.annotation.evidence import Sources
-from pfp.workflows.annotation.model import Model
-from pfp.workflows.annotation.validation import STACK, all_scores, calibration
+from pfp.model.model import Model
+from pfp.model.validation import STACK, SUPPORTED, all_scores, calibration, identity_bins
+from pfp.store.cache import Cache
 
 SET = DATA / "swissprot-exp"
 TRUTH = SET / "test_terms.tsv.gz"
 TRAINING = dict(zip(("sequences", "annotations"), DATASETS["swissprot"], strict=True))
-TRAINING |= {"ontology": ONTOLOGY, "embeddings": SET / "train_esm2_8m.npz", "taxa": SET / "taxa.tsv"}
+TRAINING |= {"ontology": ONTOLOGY, "taxa": SET / "taxa.tsv"}
 
 
-def anonymous_gb() -> float:
-    return int(re.search(r"AnonPages: +(\d+)", Path("/proc/meminfo").read_text())[1]) / 1e6
+def train(folder: Path, name: str, **more: Path) -> Model:
+    if not (folder / name).exists():
+        places = f"model={folder / name}", f"out={folder / name}-report", f"cache={folder}/cache"
+        cost = pfp("task=train", "+experiment=cafa", *keys("data", TRAINING | more), *places)
+        show([{"model": name, "minutes": cost.wall / 60, "GB": cost.peak_gb}])
+    return load_model(folder / name)
 
 
-def train(folder: Path) -> None:
-    """The memory of all its processes together is the rise in the machine's."""
-    places, used = (f"{key}={folder / key}" for key in ("model", "out", "cache")), [anonymous_gb()]
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(pfp, "task=train", *keys("data", TRAINING), *places)
-        while not wait([running], 0.5).done:
-            used.append(anonymous_gb())
-    show([{"minutes": running.result().wall / 60, "GB in all": max(used) - used[0]}])
+def newer_proteins(model: Model, folder: Path) -> EvidenceSet:
+    proteins, dataset = load_proteins([SET / "test_sequences.fasta.gz"]), model.dataset
+    sources = {
+        LINEAGE: Lineage.of(proteins["taxon"].fill_null(-1).to_numpy(), dataset.taxonomy),
+        "hits": Search(dataset.proteins, model.stages, Cache(folder / "cache"), Runner(2)).of(proteins),
+        "embeddings": Embeddings.load(SET / "test_esm2_8m.npz", Request(proteins, dataset.proteins, dataset.ontology)),
+    }
+    return EvidenceSet(proteins, sources)
 
 
-def newer_proteins(model: Model) -> Batch:
-    sources = Sources(
-        model.reference.ontology, taxon_domains(TRAINING["taxa"]), 2, VectorFile(SET / "test_esm2_8m.npz")
-    )
-    test = sources.batch(load_proteins([SET / "test_sequences.fasta.gz"]))
-    test.hits = sources.search(test.proteins, model.reference.training.proteins)
-    return test
-
-
-def scored(matrices: dict, model: Model, test: Batch, **options):
-    ontology, tables = model.reference.ontology, {}
+def scored(matrices: dict, model: Model, test: EvidenceSet, **options):
+    ontology, tables = model.dataset.ontology, {}
     for name, matrix in matrices.items():
         found = matrix.tocoo()
         columns = [test.proteins["id"].gather(found.row), pl.Series(ontology.ids).gather(found.col), found.data]
@@ -60,11 +54,10 @@ def scored(matrices: dict, model: Model, test: Batch, **options):
     return evaluate(tables, TRUTH, ontology, ia=SET / "IA.tsv.gz", **options)
 
 
-def accuracy(scores: dict, model: Model, test: Batch) -> None:
-    best, identity = test.hits.best(1), np.zeros(len(test))
-    identity[best.query] = best.identity
-    bins = np.array(["no hit", "under 30%", "30-60%", "over 60%"])[np.digitize(identity, [1e-9, 0.3, 0.600001])]
-    bacteria = test.proteins.filter(test.domains == 0).select("id", group=pl.lit("bacteria"))
+def accuracy(scores: dict, model: Model, test: EvidenceSet) -> None:
+    best = test["hits"].best(1)
+    bins = identity_bins(best.highest(best.identity))
+    bacteria = test.proteins.filter(test[LINEAGE].domains_of_life[:, 0]).select("id", group=pl.lit("bacteria"))
     groups = pl.concat([test.proteins.select("id", group=bins), bacteria])
     result = scored(scores, model, test, groups=groups, confidence=0.99)
     by_aspect = result.scores.filter(subset="all").pivot("aspect", index="method", values="fmax")
@@ -76,13 +69,13 @@ def accuracy(scores: dict, model: Model, test: Batch) -> None:
     print("Bins and aspects with the stack wholly behind:", rivals.filter(pl.col("high") < 0).rows(), "\n")
 
 
-def calibration_curves(scores: dict, model: Model, test: Batch) -> None:
-    ontology = model.reference.ontology
+def calibration_curves(scores: dict, model: Model, test: EvidenceSet) -> None:
+    ontology = model.dataset.ontology
     rows = ontology.resolve(pl.concat(read_annotations(TRUTH))).filter(pl.col("index") >= 0)
     truth = ontology.matrix(test.proteins["id"].search_sorted(rows["protein"]), rows["index"], len(test))
     curves = {
         "held out": pl.DataFrame(model.card["validation"]["calibration"]),
-        "test": calibration(scores[STACK], ontology.propagate(truth), model.reference),
+        "test": calibration(scores[STACK], ontology.propagate(truth), ontology),
     }
     for name, curve in curves.items():
         worst = curve.filter(pl.col("calls") >= 200).select((pl.col("score") - pl.col("precision")).abs().max()).item()
@@ -92,8 +85,14 @@ def calibration_curves(scores: dict, model: Model, test: Batch) -> None:
 
 
 if __name__ == "__main__":
-    train(Path(sys.argv[1]))
-    model = load_model(Path(sys.argv[1], "model"))
-    scores = all_scores(model, test := newer_proteins(model), 2)
+    folder = Path(sys.argv[1])
+    model = train(folder, "model", embeddings=SET / "train_esm2_8m.npz")
+    scores = all_scores(model, test := newer_proteins(model, folder), 2)
+    del scores[SUPPORTED]
     accuracy(scores, model, test)
     calibration_curves(scores, model, test)
+    models = {"trained with embeddings": model, "trained without": train(folder, "plain")}
+    without = {
+        name: all_scores(each, test.without("embeddings"), 2, with_own=False)[STACK] for name, each in models.items()
+    }
+    show(scored(without, model, test, resamples=0).summary.select("method", fmax_without_embeddings="fmax"))

@@ -6,6 +6,7 @@ Everything trains on the labels of 2022. The chain is scored on what those prote
 import os
 import shutil
 import sys
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +18,8 @@ from measure import DATA, DATASETS, ONTOLOGY, fasta, keys, pfp, run, show
 from pfp import annotate, evaluate
 from pfp.data.ontology import Ontology
 from pfp.data.proteins import load_proteins
-from pfp.external import diamond
+from pfp.evidence.search import ONE_STAGE, Search
+from pfp.external.jobs import Runner
 from pfp.store.cache import Cache
 from pfp.workflows.annotation.train import Trainer, Training
 from pfp.workflows.benchmark import KINDS, PROTEIN_BINDING, build_sets, read_release
@@ -58,9 +60,16 @@ def dcgo(folder: Path) -> None:
     )
     for name, stack in product(("dcgo", "naive"), (True, False)):
         method, out = f"{name} stack={stack}", folder / f"{name}-{stack}"
-        training = ("task=train", f"predictors={name}", f"stack={stack}", "data.evidence=experimental")
-        print(method, pfp(*training, *keys("data", data), f"out={out}-all", f"cache={out}-cache"))
-        pfp(*training, *keys("data", data | {"sequences": seen}), f"out={out}", f"cache={out}-cache")
+        training = (
+            "task=train",
+            f"predictors={name}",
+            f"stack={stack}",
+            "+experiment=cafa",
+            "data.evidence=experimental",
+        )
+        used = {key: file for key, file in data.items() if key != "domains" or name == "dcgo"}
+        print(method, pfp(*training, *keys("data", used), f"out={out}-all", f"cache={out}-cache"))
+        pfp(*training, *keys("data", used | {"sequences": seen}), f"out={out}", f"cache={out}-cache")
         domains = [f"query.domains={DOMAINS}"] * (name == "dcgo")
         pfp("task=predict", f"model={out}/model", f"query.sequences={queries}", *domains, f"out={out}-predicted")
         predictions[method] = Path(f"{out}-predicted/predictions.tsv")
@@ -76,9 +85,10 @@ def dcgo(folder: Path) -> None:
 
 def chain(folder: Path) -> None:
     (proteins, data), ontology = human(folder), Ontology.load(ONTOLOGY)
-    later = read_release([DATASETS["swissprot"][1], DATA / "swissprot-exp/test_terms.tsv.gz"], ontology, "cafa")
+    inputs = Inputs(Cache.at(folder / "cache"))
+    later = read_release([DATASETS["swissprot"][1], DATA / "swissprot-exp/test_terms.tsv.gz"], ontology, "cafa", inputs)
     sets = build_sets(
-        read_release([LABELS], ontology, "cafa"),
+        read_release([LABELS], ontology, "cafa", inputs),
         later.join(proteins, left_on="protein", right_on="id", how="semi"),
         ontology,
     )
@@ -99,17 +109,19 @@ def chain(folder: Path) -> None:
     )
     pfp("+experiment=filip", *keys("data", data), *keys("filip", tissues("fantom5")), *given, f"out={folder}/chain")
 
-    inputs, settings = Inputs(Cache.at(folder / "cache")), Data(**data, evidence="cafa")
+    settings = Data(**data, evidence="cafa")
     dataset, rows = inputs.dataset(settings), []
     known = dataset.proteins.filter(np.diff(dataset.direct.indptr) > 0)
-    hits = diamond.search(queries["sequence"], known["sequence"], 100, 2)
+    hits = Search(known, ONE_STAGE, inputs.cache, Runner(2)).of(queries).rows()
     hits = hits.with_columns(query=queries["id"].gather(hits["query"]), subject=known["id"].gather(hits["subject"]))
     hits.write_csv(folder / "hits.tsv", separator="\t")
     for predictor, evidence in {"dcgo": {"domains": DOMAINS}, "alignment_knn": {"hits": folder / "hits.tsv"}}.items():
 
         def predict(filip: Tissues, stack: bool, predictor=predictor, evidence=evidence) -> pl.DataFrame:
             names = [predictor, *["expression"] * bool(filip.expression)]
-            model = Trainer(Training(settings, names, stack, held_out=2500, filip=filip), dataset, inputs, 2).train()
+            used = replace(settings, domains=evidence.get("domains"))
+            training = Training(used, "cafa", names, stack=stack, held_out=2500, filip=filip)
+            model = Trainer(training, dataset, inputs, Runner(2)).train()
             return annotate(model, path, filip=filip, **evidence).filter(aspect=BP)["protein", "term", "score"]
 
         plain, stacked = predict(Tissues(), False), predict(Tissues(), True)
@@ -151,9 +163,9 @@ def speed(folder: Path) -> None:
     """Ten million rows, against a program that only reads and writes them with pfp's reader and writer."""
     random_rows(10**7).write_csv(folder / "rows.tsv", separator="\t")
     copy = (
-        "import sys, pathlib; from pfp.formats import predictions, submissions as s\n"
+        "import sys, pathlib; from pfp.formats import annotations, submissions as s\n"
         "with s.submission(pathlib.Path(sys.argv[2]), 'tsv', s.CafaEntry()) as writer:\n"
-        " for rows in predictions.read_predictions(pathlib.Path(sys.argv[1])): writer.write(rows.drop('line'))"
+        " for rows in annotations.read_predictions(pathlib.Path(sys.argv[1])): writer.write(rows.drop('line'))"
     )
     bare = "import sys, polars; polars.read_csv(sys.argv[1], separator='\\t').write_csv(sys.argv[2], separator='\\t')"
     filtering = (

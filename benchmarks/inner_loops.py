@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import precision_recall_curve
 
 from pfp.data.proteins import load_proteins
-from pfp.features.kmers import KmerFrequencies
+from pfp.evidence.kmers import KmerFrequencies
 from pfp.metrics.term_centric import quality
 
 

@@ -15,16 +15,19 @@ FAILED_STREAM = b"\n\nError encountered when streaming data. Please try again la
 
 
 def swissprot_file(proteins: pl.DataFrame, annotations: pl.DataFrame) -> bytes:
-    """Swiss-Prot's flat file, gzipped, for bacterial proteins and rows of protein, term and evidence."""
+    """Swiss-Prot's flat file, gzipped, for proteins and rows of protein, term and evidence. All count as bacterial."""
     lines = annotations.group_by(id="protein").agg(
         go=pl.format("DR   GO; {}; F:name; {}:UniProtKB.\n", "term", "evidence").str.join()
     )
-    text = "".join(
-        f"ID   {name}_BACT   Reviewed;   {len(sequence)} AA.\nAC   {name}; Q00000;\nOC   Bacteria; Pseudomonadota.\n"
-        f"OX   NCBI_TaxID={taxon} {{ECO:0000312}};\n{go}SQ   SEQUENCE   {len(sequence)} AA;\n     {sequence}\n//\n"
-        for name, taxon, sequence, go in proteins["id", "taxon", "sequence"].join(lines, on="id").sort("id").rows()
+    named = {"product": "DE   RecName: Full={};\n", "gene": "GN   Name={};\n"}
+    entry = pl.concat_str(
+        pl.format("ID   {}_BACT   Reviewed;\nAC   {}; Q00000;\nDT   22-JAN-2014, entry version 1.\n", "id", "id"),
+        *(pl.format(line, name) for name, line in named.items() if name in proteins.columns),
+        pl.format("OC   Bacteria; Pseudomonadota.\nOX   NCBI_TaxID={} ", "taxon") + "{ECO:0000312};\n",
+        pl.format("{}SQ   SEQUENCE\n     {}\n//\n", "go", "sequence"),
+        ignore_nulls=True,
     )
-    return gzip.compress(text.encode(), 1)
+    return gzip.compress("".join(proteins.join(lines, on="id").sort("id").select(entry).to_series()).encode(), 1)
 
 
 @dataclass

@@ -9,14 +9,15 @@ import polars as pl
 from measure import DATASETS, ONTOLOGY, show, study
 from threadpoolctl import threadpool_limits
 
-from pfp.data.dataset import Dataset, load_dataset
+from pfp.data.dataset import Dataset
 from pfp.data.labels import LEFT_OUT, POSITIVE, term_labels
+from pfp.data.loading import load_dataset
 from pfp.data.ontology import Ontology
-from pfp.features.kmers import KmerFrequencies
-from pfp.features.matrix import FeatureMatrix
+from pfp.ensembles.bagged import BaggedLearners, LabelledRows
+from pfp.evidence.kmers import KmerFrequencies
+from pfp.evidence.matrix import FeatureMatrix
 from pfp.formats.fasta import as_fasta
 from pfp.learners import paper_learners
-from pfp.predictors.bagged import BaggedLearners
 
 
 def swissprot() -> Dataset:
@@ -80,9 +81,7 @@ def bags(folder: Path) -> None:
         labels = next(term_labels(dataset, [term_of_size(dataset, positives)]))
         training = features.all_rows[(np.random.default_rng(0).random(len(labels)) < 0.64) & (labels != LEFT_OUT)]
         with threadpool_limits(1):
-            seconds = (
-                BaggedLearners(paper_learners(), 2, False).fit(features, training, labels[training] == POSITIVE).seconds
-            )
+            seconds = BaggedLearners(paper_learners(), 2, False).fit(LabelledRows(features, labels), training).seconds
         rows.append(
             {
                 "positives": (labels == POSITIVE).sum(),

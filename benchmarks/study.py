@@ -17,9 +17,8 @@ from stackers import compare_stackers
 from threadpoolctl import threadpool_limits
 
 from pfp.data.folds import Split
-from pfp.data.labels import LEFT_OUT, POSITIVE
-from pfp.features.matrix import FeatureMatrix
-from pfp.predictors.bagged import BaggedLearners
+from pfp.ensembles.bagged import BaggedLearners, LabelledRows
+from pfp.evidence.matrix import FeatureMatrix
 from pfp.store.cache import Cache
 from pfp.workflows.inputs import Inputs
 from pfp.workflows.settings import Data
@@ -44,10 +43,8 @@ def loop_seconds(pieces: Pieces, features: FeatureMatrix, term: Term) -> float:
     labels, seconds = pieces.labels[term.row], []
     for split in (Split(0, 0), Split(1)):
         training, test = pieces.folds.rows(split)
-        training = training[labels[training] != LEFT_OUT]
-        bag = next(
-            BaggedLearners({}, 1, False).bags(features, training, labels[training] == POSITIVE, 0, term.id, str(split))
-        )
+        bagged = BaggedLearners({}, 1, False, (0, term.id, str(split)))
+        bag = next(bagged.bags(LabelledRows(features, labels), training))
         rows, queries = features.csr[bag.rows], features.csr[test]
         start = process_time()
         fit_and_score(rows, bag.labels, queries)
@@ -71,7 +68,7 @@ def main(dataset: str, terms: list[str], stackers: bool, folder: Path) -> None:
     cost = study(DATASETS[dataset], terms, "ensemble=mean", f"out={folder}/out", f"cache={folder}/cache")
     settings = Study(Data(*DATASETS[dataset], ONTOLOGY), Terms(terms))
     plan = prepare(settings, folder / "plan", Cache.at(folder / "cache"), 1)
-    pieces, features = Pieces(plan), FeatureMatrix(plan.cache.load(plan.bases[0].evidence).sparse("rows"))
+    pieces, features = Pieces(plan), FeatureMatrix(plan.cache.load(plan.bases[0].entry).sparse("rows"))
     seconds = pl.DataFrame([summary["seconds"] for summary in read_study(folder / "out").summaries.values()])
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         loop = [loop_seconds(pieces, features, term) for term in plan.terms]

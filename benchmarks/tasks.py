@@ -15,25 +15,20 @@ import polars as pl
 from filip import LABELS, random_rows, tissues
 from measure import DATASETS, ONTOLOGY, fasta, keys, pfp, show
 from mirror import serving, swissprot_file
-from pfp.formats.predictions import read_predictions
-from pfp.workflows.filip.run import filter_rows
-from pfp.workflows.filip.sieve import Sieve
 from prediction_files import noisy
 
-from pfp import Ontology, annotate, evaluate, load_model, train
+from pfp import Ontology, annotate, evaluate, filter_by_tissue, train
 from pfp.data.proteins import load_proteins
-from pfp.external.downloads import download
 from pfp.formats.annotations import read_annotations
-from pfp.formats.submissions import CafaEntry
 from pfp.report.study import write_study_report
 from pfp.store.cache import Cache
 from pfp.workflows.benchmark import build_sets, read_release
+from pfp.workflows.fetch import fetch
 from pfp.workflows.inputs import Inputs
-from pfp.workflows.settings import Data, Tissues
+from pfp.workflows.settings import Data
 from pfp.workflows.study.collect import collect
 from pfp.workflows.study.run import run_study
 from pfp.workflows.study.settings import Study, Terms
-from pfp.workflows.training_set import assemble
 
 TERM = "GO:0016301"
 
@@ -80,7 +75,7 @@ class Tasks:
                 cache=self.shared,
             ).save(model)
         given = [f"model={model}", f"query.sequences={self.data['sequences']}"]
-        return f"{len(self.proteins):,} queries", given, lambda _: annotate(load_model(model), self.data["sequences"])
+        return f"{len(self.proteins):,} queries", given, lambda at: annotate(model, self.data["sequences"], cache=at)
 
     def evaluate(self):
         truth = pl.read_csv(DATASETS["swissprot"][1], separator="\t")
@@ -95,9 +90,9 @@ class Tasks:
         parts = [rows.filter(pl.nth(0).hash() % self.step == 0) for rows in releases]
         files = list(map(self.saved, parts, ("before", "after")))
 
-        def job(_: Path) -> None:
+        def job(at: Path) -> None:
             ontology = Ontology.load(ONTOLOGY)
-            build_sets(*(read_release([file], ontology, "experimental") for file in files), ontology)
+            build_sets(*(read_release([file], ontology, "experimental", Inputs(Cache(at))) for file in files), ontology)
 
         return (
             f"{sum(map(len, parts)):,} rows",
@@ -109,11 +104,7 @@ class Tasks:
         path = self.saved(rows := random_rows(10**7 // self.step), "scores")
 
         def job(at: Path) -> None:
-            inputs = Inputs(Cache(at))
-            sieve = Sieve(
-                inputs.expression(Tissues(**tissues("fantom5")), ontology := inputs.ontology(ONTOLOGY)), ontology
-            )
-            filter_rows(sieve.measure(read_predictions(path)), sieve, 50, at, "tsv", CafaEntry())
+            filter_by_tissue(path, ONTOLOGY, at / "out", cache=at, **tissues("fantom5"))
 
         given = [f"predictions={path}", f"data.ontology={ONTOLOGY}", *keys("filip", tissues("fantom5"))]
         return f"{len(rows):,} rows", given, job
@@ -122,13 +113,9 @@ class Tasks:
         (site := self.folder / "site").mkdir()
         (site / "sprot").write_bytes(swissprot_file(self.proteins, self.rows.with_columns(evidence=pl.lit("IDA"))))
         shutil.copy(ONTOLOGY, site / "go-basic.obo")
-        url = self.servers.enter_context(serving(site)) + "/sprot"
-
-        def job(at: Path) -> None:
-            download(url, at / "sprot", lambda _: None)
-            assemble(at / "sprot", at)
-
-        return f"{len(self.proteins):,} entries", ["what=training", f"url={url}"], job
+        url = self.servers.enter_context(serving(site)).address + "/sprot"
+        given = ["what=training", f"url={url}"]
+        return f"{len(self.proteins):,} entries", given, lambda at: fetch("training", None, url, at)
 
 
 def measure(task: str, tasks: Tasks) -> dict:

@@ -5,7 +5,7 @@ import polars as pl
 from measure import DATA, DATASETS, show
 
 from pfp.data.proteins import load_proteins
-from pfp.features.kmers import KmerFrequencies
+from pfp.evidence.kmers import KmerFrequencies
 from pfp.learners import C45, Part, paper_learners
 from pfp.learners.foreign import seeded
 from pfp.metrics.term_centric import quality

@@ -6,22 +6,30 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pfp.data.ontology import Ontology as Ontology
     from pfp.ensembles.heterogeneous import HeterogeneousEnsemble as HeterogeneousEnsemble
-    from pfp.features.kmers import KmerFrequencies as KmerFrequencies
+    from pfp.evidence.base import Evidence as Evidence
+    from pfp.evidence.kmers import KmerFrequencies as KmerFrequencies
+    from pfp.model.folder import load_model as load_model
+    from pfp.predictors.base import Predictor as Predictor
     from pfp.workflows.annotation.api import annotate as annotate
+    from pfp.workflows.annotation.api import predict as predict
     from pfp.workflows.annotation.api import train as train
-    from pfp.workflows.annotation.model import load_model as load_model
     from pfp.workflows.evaluation import evaluate as evaluate
+    from pfp.workflows.filip.entry import filip as filip
     from pfp.workflows.filip.filter import filter_by_tissue as filter_by_tissue
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
+    "Evidence": "pfp.evidence.base",
     "HeterogeneousEnsemble": "pfp.ensembles.heterogeneous",
-    "KmerFrequencies": "pfp.features.kmers",
+    "KmerFrequencies": "pfp.evidence.kmers",
     "Ontology": "pfp.data.ontology",
+    "Predictor": "pfp.predictors.base",
     "annotate": "pfp.workflows.annotation.api",
+    "predict": "pfp.workflows.annotation.api",
     "train": "pfp.workflows.annotation.api",
-    "load_model": "pfp.workflows.annotation.model",
+    "load_model": "pfp.model.folder",
     "evaluate": "pfp.workflows.evaluation",
+    "filip": "pfp.workflows.filip.entry",
     "filter_by_tissue": "pfp.workflows.filip.filter",
 }
 __all__ = list(_HOMES)

@@ -34,12 +34,6 @@ def first_members(lists: Indices, height: int, query_rows: Indices, bags: Sequen
 def highest_places(values: Singles, starts: Indices, count: int) -> Indices:
     """Where each run's highest values are, at most `count` of them and highest first."""
 
-def find_hashes(known: NDArray[np.uint64], sought: NDArray[np.uint64]) -> Indices:
-    """The first place of each sought hash among the known ones, or -1."""
-
-def join_cells(columns: Sequence[tuple[bytes, Indices, Indices]]) -> NDArray[np.uint8]:
-    """Tab-separated rows. A column is some lines of text, where each starts, and the line that each row takes."""
-
 def locate(stored: Lists, rows: Indices, terms: Indices) -> Indices:
     """Each pair's place among the entries of sorted lists, or -1."""
 
@@ -72,18 +66,6 @@ class Matrix:
         self, references: Indices, scales: Singles, queries: Matrix, query_rows: Indices, count: int
     ) -> Indices:
         """Queries × count: the references of highest cosine similarity, nearest first."""
-
-class Directions:
-    """An index of unit vectors of up to 192 dimensions."""
-    def __init__(self, vectors: Singles, width: int) -> None: ...
-    def nearest(self, vectors: Singles, queries: Singles, count: int) -> tuple[Indices, Singles]:
-        """Queries × count: the nearest of the same vectors, nearest first, and their cosines."""
-
-class Network:
-    """Rectified hidden layers and a sigmoid. A layer is its weights, as inputs × outputs, and its biases."""
-    def __init__(self, layers: Sequence[tuple[Singles, Singles]]) -> None: ...
-    def outputs(self, inputs: Sequence[Singles]) -> Singles:
-        """Examples × outputs, from an array for each input."""
 
 class QueryColumns:
     def __init__(self, matrix: Matrix, rows: Indices) -> None: ...

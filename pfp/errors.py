@@ -18,6 +18,10 @@ class InputError(PfpError, ValueError):
         return cls(f"{source}{f', line {line}' if line else ''}: {problem}")
 
 
+class ModelError(InputError):
+    """A saved model cannot be opened, or asks for something that this release does not have."""
+
+
 class SettingsError(PfpError, ValueError):
     """A setting is unknown, out of range, or does not suit the data."""
 

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -14,6 +15,7 @@ DATA = Path(os.environ.get("PFP_DATA", Path(__file__).parents[2] / "shared" / "d
 FIXTURES = Path(__file__).parent / "fixtures"
 COMMAND = (sys.executable, "-m", "pfp")
 TERMS = ("GO:0005215", "GO:0006412")
+WITHOUT_DIAMOND = {"PATH": str(Path(sys.executable).parent)}
 # Every learner and ensemble, on fewer terms, folds and bags.
 QUICK = (f"term={','.join(TERMS)}", "folds.outer=3", "folds.inner=2", "bags.count=2")
 
@@ -149,3 +151,40 @@ def wait_for(condition, seconds=120):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
     return found
+
+
+@contextmanager
+def opened(path):
+    """The page in headless Chromium. It must log no error and ask for nothing."""
+    from playwright.sync_api import sync_playwright
+
+    chromium, trouble = program("chromium"), []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.on("console", lambda message: trouble.append(message.text))
+        page.on("pageerror", trouble.append)
+        page.on(
+            "request",
+            lambda request: (
+                request.url == path.as_uri() or request.url.startswith("data:") or trouble.append(request.url)
+            ),
+        )
+        page.goto(path.as_uri())
+        yield page
+    assert trouble == []
+
+
+def sequences(proteins):
+    return dict(proteins["id", "sequence"].rows())
+
+
+def train(dataset, folder, **settings):
+    """On one thread, saved in folder/model and opened again."""
+    from pfp import load_model
+    from pfp.external.jobs import Runner
+    from pfp.store.cache import Cache
+    from pfp.workflows.annotation.train import Trainer, Training
+    from pfp.workflows.inputs import Inputs
+
+    Trainer(Training(**settings), dataset, Inputs(Cache(folder / "cache")), Runner(1)).train().save(folder / "model")
+    return load_model(folder / "model")

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
+from pfp.ensembles.bagged import SHARED
 from pfp.learners import paper_learners
-from pfp.predictors.bagged import SHARED
 from pfp.store import runs
 from pfp.store.arrays import Bundle
 from pfp.workflows.study import folder
@@ -23,7 +23,10 @@ def make_up(out, count, proteins, first_name="term 0"):
     sizes = np.minimum(np.exp(random.uniform(4.5, 7.7, count)), proteins / 2)
     labels = (random.random((count, proteins)) < sizes[:, None] / proteins).astype(np.int8)
     plan = SimpleNamespace(
-        bases=[SimpleNamespace(name=name, key=name) for name in bases], ensembles=ENSEMBLE_NAMES, by_species=False
+        bases=[SimpleNamespace(name=name, key=name) for name in bases],
+        predictors=[],
+        ensembles=ENSEMBLE_NAMES,
+        by_species=False,
     )
     folds = SimpleNamespace(outer=np.zeros(proteins, dtype=int))
     pieces = SimpleNamespace(

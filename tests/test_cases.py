@@ -12,7 +12,7 @@ from pfp.data.ids import IdMatcher
 from pfp.data.problem import load_problem
 from pfp.data.proteins import load_proteins
 from pfp.errors import InputError
-from pfp.features.homology import Hits
+from pfp.evidence.hits import Hits
 from pfp.formats.annotations import read_annotations, read_predictions
 from pfp.formats.domains import read_domains
 from pfp.formats.expression import read_expression

@@ -3,8 +3,8 @@ import polars as pl
 import pytest
 from helpers import TOY_OBO, example_files, shared, write
 
-from pfp.data.dataset import load_dataset
 from pfp.data.labels import select_terms, size_class, term_labels
+from pfp.data.loading import load_dataset
 from pfp.data.ontology import Ontology
 from pfp.errors import InputError
 from pfp.formats.id_map import read_id_map

@@ -7,10 +7,11 @@ import pytest
 from helpers import TOY_OBO, shared, write
 from scipy import sparse, stats
 
-from pfp.data.ids import IdMatcher
+from pfp.data.dataset import Dataset
 from pfp.data.ontology import Ontology
-from pfp.features.domains import domain_matrix, load_architectures, vocabulary
-from pfp.predictors.base import Batch, Reference
+from pfp.evidence.base import EvidenceSet, Request
+from pfp.evidence.domains import Domains, domain_matrix, vocabulary
+from pfp.external.jobs import Runner
 from pfp.predictors.dcgo import DcGo, associate
 from pfp.store.cache import Cache
 from pfp.workflows.annotation.train import Trainer, Training
@@ -38,9 +39,8 @@ def test_supra_domains_are_runs_that_several_architectures_share(tmp_path):
     ]
     domains = pl.DataFrame(rows, ["protein", "domain", "start"], orient="row").with_columns(end=pl.col("start") + 9)
     domains.write_csv(tmp_path / "domains.csv")
-    found = load_architectures(
-        tmp_path / "domains.csv", IdMatcher(pl.DataFrame({"id": ["P1", "P2", "P3", "P4", "P5"]}))
-    )
+    proteins = pl.DataFrame({"id": ["P1", "P2", "P3", "P4", "P5"]})
+    found = Domains.load(tmp_path / "domains.csv", Request(proteins, proteins, None)).architectures
     assert found == [("A", "B", "C"), ("A", "B"), ("A", "C"), ("A", "C"), ()]
     assert (features := vocabulary(found)) == [("A",), ("A", "B"), ("B",), ("C",)]
     assert domain_matrix(found, features).toarray()[[0, 2, 4]].tolist() == [[1, 1, 1, 1], [1, 0, 0, 1], [0, 0, 0, 0]]
@@ -84,25 +84,25 @@ def test_a_case_worked_by_hand(tmp_path):
     labels = ontology.propagate(ontology.matrix(np.arange(60), [left] * 20 + [right] * 40, 60))
 
     def batch(found):
-        return Batch(
-            pl.DataFrame({"id": range(len(found))}), np.zeros(len(found)), np.zeros(len(found)), architectures=found
+        return EvidenceSet(
+            pl.DataFrame({"id": range(len(found))}), {"domains": Domains(np.ones(len(found), bool), found)}
         )
 
     training = batch([("A",)] * 20 + [("B",)] * 40)
-    tests = associate(domain_matrix(training.architectures, [("A",), ("B",)]), labels, ontology)
+    tests = associate(domain_matrix(training["domains"].architectures, [("A",), ("B",)]), labels, ontology)
     assert tests.p_values == pytest.approx([1 / comb(60, 20)] * 2, rel=1e-9, abs=0)
     # z = (20 − 20 × 20 / 60) / √(20 × 1/3 × 2/3 × 40/59) = √59.
     assert tests.h_scores == pytest.approx([sqrt(59)] * 2)
 
-    (dcgo := DcGo("dcgo", Reference(ontology, training, labels))).fit(np.arange(60), 0)
+    dcgo = DcGo().fit(Dataset(training.proteins, ontology, labels, evidence=training), np.arange(60))
     queries = batch([("A",), ("B", "A"), ("Z",)])
     # Sums that are all equal give 1, not 0 / 0.
-    assert dcgo.score(queries).views["dcgo"].matrix()[:, [left, right]].toarray() == pytest.approx(
+    assert dcgo.score(queries).scores["score"].matrix()[:, [left, right]].toarray() == pytest.approx(
         np.array([[1, 0], [1, 1], [0, 0]])
     )
     assert dcgo.reasons(queries, np.array([1, 1, 2]), np.array([left, right, left])) == ["A", "B", None]
     # Half of the second query's features have each term, in all their holders.
-    assert dcgo.score(queries).views["domain_share"].matrix()[:, [left, right]].toarray().tolist() == [
+    assert dcgo.score(queries).scores["share"].matrix()[:, [left, right]].toarray().tolist() == [
         [1, 0],
         [0.5, 0.5],
         [0, 0],
@@ -113,9 +113,7 @@ def test_the_default_model_beats_naive_on_held_out_human_proteins(tmp_path):
     labels, inputs = shared("human/annotations_2022.tsv.gz"), Inputs(Cache(tmp_path))
     files = shared("swissprot-exp/train_sequences.fasta.gz"), labels, shared("go-basic.obo.gz")
     data = Data(*files, evidence="experimental", domains=shared("human/pfam_domains.tsv.gz"))
-    dataset, fmax = inputs.dataset(data), {}
-    for name in ("dcgo", "naive"):
-        model = Trainer(Training(data, [name], stack=name == "dcgo"), dataset, inputs, 1).train()
-        scores = pl.DataFrame(model.card["validation"]["scores"])
-        fmax[name] = scores.filter(method="stack", aspect="molecular_function")["fmax"].item()
-    assert fmax["dcgo"] > fmax["naive"] > 0.5
+    model = Trainer(Training(data, "cafa", ["dcgo"]), inputs.dataset(data), inputs, Runner(2)).train()
+    scores = pl.DataFrame(model.card["validation"]["scores"]).filter(aspect="molecular_function")
+    fmax = dict(scores["method", "fmax"].rows())
+    assert fmax["stack"] > fmax["naive"] > 0.5

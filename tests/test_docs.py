@@ -9,9 +9,10 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from helpers import TERMS, example_files, need, pfp, tsv, write
+from helpers import TERMS, example_files, need, pfp, program, shared, tsv, write
 from mirror import serving, swissprot_file
 
+from pfp import train
 from pfp.formats.fasta import as_fasta
 
 ROOT = Path(__file__).parents[1]
@@ -60,20 +61,32 @@ def user_files(example, tmp_path_factory):
             path.parent.mkdir(parents=True, exist_ok=True)
             write(path, gzip.compress(text.encode()) if path.suffix == ".gz" else text)
     write(folder / "site/sprot", swissprot_file(proteins, rows))
+    shutil.copytree(shared("taxonomy"), folder / "site", dirs_exist_ok=True, copy_function=shutil.copyfile)
+    (folder / "site").chmod(0o755)
+    for name in ("genome.gbk.gz", "genomes/a.gbk.gz", "genomes/b.gbk.gz"):
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copyfile(example_files()[0].with_name("genome.gb.gz"), folder / name)
+    if shutil.which("diamond"):
+        train(folder / "my.fasta", folder / "my.gaf", folder / "go-basic.obo").save(folder / "my-model")
     with serving(folder / "site") as mirror:
         yield folder, mirror.address
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if code(page, "(?:sh|python)")], ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [page for page in PAGES if code(page, "sh")], ids=lambda page: page.stem)
 def test_a_page_works_as_shown(page, user_files, example, tmp_path, monkeypatch):
     monkeypatch.chdir(folder := shutil.copytree(user_files[0], tmp_path / "work"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(user_files[0].with_name("manual")))
     monkeypatch.setenv("SCRATCH", str(folder))
+    if page.stem in ("README", "annotate", "cluster", "model", "study"):
+        program("diamond")
+    if page.stem == "model":
+        shutil.rmtree("my-model")
     if page.stem == "cluster":
         need("PFP_TEST_SLURM_CONF" in os.environ, "needs PFP_TEST_SLURM_CONF from a cluster started by .ci/slurm")
         monkeypatch.setenv("SLURM_CONF", os.environ["PFP_TEST_SLURM_CONF"])
     for line in commands(page):
-        program, *words = shlex.split(os.path.expandvars(line))
-        if program != "pfp":
+        name, *words = shlex.split(os.path.expandvars(line))
+        if name != "pfp":
             # .ci/run installs and tests as the README does, and the fixture example_study runs its example.
             assert page.stem == "README"
             assert "pip install -e" in line
@@ -81,7 +94,12 @@ def test_a_page_works_as_shown(page, user_files, example, tmp_path, monkeypatch)
         if not any(word.startswith("task=") for word in words):
             words += SMALLER_STUDY
             words += [f"term={TERMS[1]}"] * (not re.search(r"data\.table|terms\.only", line))
-        assert "Wrote" in pfp(*words, *[f"url={user_files[1]}/sprot"] * ("task=fetch" in words)).stderr
+        assert (
+            "Wrote"
+            in pfp(
+                *words, *[f"url={user_files[1]}/sprot"] * bool({"task=fetch", "model=swissprot"} & set(words))
+            ).stderr
+        )
 
     scores, sequences = tsv("mine.tsv"), example.proteins["sequence"].to_list()
     names = {"mine": scores, "naive": scores, "truth": "truth.tsv", "ia": "IA.tsv", "new_sequences": sequences[:3]}

@@ -11,6 +11,7 @@ from pfp.data.proteins import load_proteins
 from pfp.errors import ProgramError, SettingsError
 from pfp.external import downloads
 from pfp.workflows.fetch import fetch
+from pfp.workflows.training_set import assemble, releases
 
 PROTEOME = gzip.compress(b">sp|P11111|ONE\nMKEFLLEEQQ\n>sp|P22222|TWO\nMKEFPP\n")
 GAF = gzip.compress(random.Random(0).randbytes(400_000).hex().encode())
@@ -33,8 +34,11 @@ def mirror(tmp_path_factory, monkeypatch):
 def test_a_training_set_is_assembled(mirror, tmp_path):
     pfp("task=fetch", "what=training", f"url={mirror.address}/sprot", f"out={tmp_path}")
     proteins = load_proteins([tmp_path / "sequences.fasta"])
-    assert proteins["id", "taxon", "sequence"].rows() == [("P11111", 562, "MKEFLLEEQQPP")]
-    assert tsv(tmp_path / "annotations.tsv").rows() == [("P11111", "GO:0000002", "IDA")]
+    assert proteins["id", "taxon", "sequence"].rows() == [
+        ("P11111", 562, "MKEFLLEEQQPP"),
+        ("P22222", 562, "MKEFLLEEQQPP"),
+    ]
+    assert tsv(tmp_path / "annotations.tsv")["evidence"].to_list() == ["IDA", "IEA", "ISS"]
     assert tsv(tmp_path / "taxa.tsv").rows() == [(562, "bacteria")]
     assert (tmp_path / "go-basic.obo").read_text() == TOY_OBO
 
@@ -107,3 +111,23 @@ def test_a_failed_download_leaves_nothing(mirror, tmp_path, name, cause):
 def test_a_name_that_would_be_ignored_is_refused(tmp_path):
     with pytest.raises(SettingsError, match="takes no name"):
         fetch("ontology", "human", None, tmp_path)
+
+
+def test_an_entrys_names_are_read_without_their_sources(tmp_path):
+    lines = (
+        *("ID   6PGD_ECOLI   Reviewed;   4 AA.", "AC   P00350; P78080;", "DT   02-OCT-2024, entry version 187."),
+        "DE   RecName: Full=6-phosphogluconate dehydrogenase, decarboxylating {ECO:0000303|PubMed:1,",
+        *(
+            "DE            ECO:0000305};",
+            "DE   AltName: Full=Other;",
+            "GN   Name=gnd {ECO:0000303}; OrderedLocusNames=b2029;",
+        ),
+        *("OS   Escherichia coli (strain K12).", "OC   Bacteria; Pseudomonadota.", "OX   NCBI_TaxID=83333;"),
+        *("DR   GO; GO:0005829; C:cytosol; IDA:EcoCyc.", "SQ   SEQUENCE   4 AA;", "     MS KQ", "//", ""),
+    )
+    assemble(write(tmp_path / "sprot.dat", "\n".join(lines)), tmp_path)
+    header = (
+        ">sp|P00350|6PGD_ECOLI 6-phosphogluconate dehydrogenase, decarboxylating OS=Escherichia coli OX=83333 GN=gnd"
+    )
+    assert (tmp_path / "sequences.fasta").read_text() == f"{header}\nMSKQ\n"
+    assert releases(tmp_path)["Swiss-Prot"] == "last changed 2024-10-02"

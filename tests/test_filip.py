@@ -192,9 +192,9 @@ def test_the_chain_writes_both_models_of_the_entry(folder, proteome):
 
 def test_the_stack_learns_what_a_low_tpm_is_worth(folder, proteome):
     queries, keys = proteome
-    pfp("task=train", *keys, "predictors=[naive,dcgo,expression]", "model=model", cwd=folder)
+    pfp("task=train", "+experiment=cafa", *keys, "predictors=[naive,dcgo,expression]", "model=model", cwd=folder)
     predict = ("task=predict", "model=model", "query.sequences=new.fa", "query.domains=domains.csv")
-    assert "filip.expression is missing" in refusal(*predict, cwd=folder)
+    assert "proteins lack expression" in pfp(*predict, "out=without", cwd=folder).stderr
     pfp(*predict, *TISSUES[1:], "out=out", cwd=folder)
     scores = queries.filter(domain="N").join(
         tsv(folder / "out/predictions.tsv").filter(term=BRAIN), on="protein", how="left"

@@ -12,7 +12,6 @@ from pfp.data.proteins import load_proteins
 from pfp.errors import InputError
 from pfp.formats.accretion import read_accretion
 from pfp.formats.annotations import read_annotations, read_predictions
-from pfp.formats.coded import Cells, CodedTable
 from pfp.formats.domains import read_domains
 from pfp.formats.expression import read_expression
 from pfp.formats.files import find_files
@@ -364,17 +363,3 @@ def test_real_files(name, read, count):
 def test_a_workbook_is_named_as_such():
     with pytest.raises(InputError, match="export the sheet as CSV"):
         read_samples(shared("wild/GTEx_Uberon_Terms.xlsx"))
-
-
-def test_a_coded_table_is_written_as_its_frame_would_be(tmp_path):
-    random = np.random.default_rng(0)
-    texts = ["=1+1", 'say "a"', "tab\there", "é" * 20, "", None, "a", "fifteen letters", "sixteen letters!"]
-    cells = {"text": texts, "score": [0.0, 0.001, 1.0, None], "flag": [False, True]}
-    table = CodedTable(
-        {name: (Cells(pl.Series(each)), random.integers(len(each), size=200)) for name, each in cells.items()}
-    )
-    with (tmp_path / "coded.tsv").open("wb") as file:
-        table.write(file)
-        table.where("flag").write(file)
-    write_table(tmp_path / "plain.tsv", pl.concat([table.frame(), table.frame().filter("flag")]))
-    assert (tmp_path / "coded.tsv").read_bytes() == (tmp_path / "plain.tsv").read_bytes()

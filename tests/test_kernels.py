@@ -6,7 +6,6 @@ from itertools import pairwise
 from math import log2
 
 import numpy as np
-import polars as pl
 import pytest
 from scipy import sparse
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score
@@ -14,18 +13,20 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from pfp import KmerFrequencies, _core
 from pfp.data.entries import best_in_rows, values_at
-from pfp.features.homology import Hits
-from pfp.features.matrix import FeatureMatrix
-from pfp.features.neighbours import neighbour_lists
-from pfp.features.tissues import TissueLevels
+from pfp.ensembles.stack import on_raw_inputs
+from pfp.evidence.base import EvidenceSet
+from pfp.evidence.expression import Expression
+from pfp.evidence.hits import Hits
+from pfp.evidence.lineage import Lineage
+from pfp.evidence.matrix import FeatureMatrix
 from pfp.learners import NearestNeighbour, RandomForest
 from pfp.learners.bag import Bag, Queries
+from pfp.learners.neighbour_lists import neighbour_lists
 from pfp.learners.rowsets import RowSets
 from pfp.metrics.term_centric import precision_at_recalls, quality
-from pfp.predictors.base import Batch
-from pfp.predictors.layers import Lesson, Trained, layer_arrays, new_network, train_networks
-from pfp.predictors.neighbours import LISTED, Index
-from pfp.predictors.transfer import Transfer, View, mean_of, sample
+from pfp.predictors.shared.neighbours import NeighbourIndex
+from pfp.predictors.shared.networks import NetworkFit, fit_networks, network_outputs, new_network
+from pfp.predictors.shared.transfer import Transfer, View, mean_of, sample
 from pfp.store.cache import Cache
 
 seeds = pytest.mark.parametrize("seed", range(6))
@@ -262,32 +263,16 @@ def test_best_in_rows_match_a_stable_sort(seed):
 
 
 @seeds
-@pytest.mark.parametrize("width", [1, 7, 192])
-def test_directions_find_the_true_nearest(seed, width):
-    random, count = np.random.default_rng(seed), 1 + 40 * seed
-    # Families whose members differ by less than the rounding, and by more.
-    vectors = random.normal(size=(9, width)).repeat(223, axis=0)
-    vectors += random.normal(size=vectors.shape) * random.choice([0, 0.01, 0.3, 3], (len(vectors), 1))
-    vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
-    queries = np.vstack([vectors[::97], -vectors[:1], 0 * vectors[:1]])
-    found = _core.Directions(vectors.ravel(), width).nearest(vectors.ravel(), queries.ravel(), count)
-    (rows, cosines), true = (each.reshape(-1, count) for each in found), queries @ vectors.T
-    np.testing.assert_allclose(cosines, -np.sort(-true)[:, :count], atol=1e-6)
-    np.testing.assert_allclose(cosines, np.take_along_axis(true, rows, axis=1), atol=1e-6)
-    assert all(len(set(each)) == count for each in rows.tolist())
-
-
-@seeds
-def test_a_kept_network_gives_scikit_learns_scores_whatever_the_other_rows(seed):
+def test_a_kept_network_gives_scikit_learns_scores_on_raw_inputs(seed):
     random = np.random.default_rng(seed)
     X, y = random.normal(3, 2, (530 + seed, 5)).astype(np.float32), random.random((530 + seed, 2 + seed)) < 0.3
     standard = (X - (mean := X.mean(axis=0))) / (scale := X.std(axis=0))
-    (network,) = train_networks(
-        {0: Lesson(new_network((9, 3 + seed), 0.01, 64, seed), standard, y, [(0.01, 2)])}, 1
-    ).values()
-    trained = Trained(layer_arrays(network, "kept"), "kept", (mean, scale))
-    np.testing.assert_allclose(scores := trained.outputs(X.T), network.predict_proba(standard), atol=1e-5)
-    assert (trained.outputs(X[-1:].T) == scores[-1]).all()
+    network = new_network((9, 3 + seed), 0.01, 64, seed)
+    layers = fit_networks({0: NetworkFit(network, standard, y, [(0.01, 3)])}, 1)[0]
+    scores = network_outputs(on_raw_inputs(layers, mean, scale), X)
+    np.testing.assert_allclose(scores, network.predict_proba(standard), atol=1e-5)
+    # Adam went through all three epochs of nine batches, and was not started anew.
+    assert network._optimizer.t == 3 * 9
 
 
 def test_a_term_that_every_subject_has_gets_a_share_of_exactly_one():
@@ -297,18 +282,18 @@ def test_a_term_that_every_subject_has_gets_a_share_of_exactly_one():
 
 
 @seeds
-def test_neighbours_are_fitted_and_not_hidden_and_hits_come_first(seed):
-    random, unknown = np.random.default_rng(seed), np.full(600, -1)
+def test_neighbours_are_fitted_and_hits_come_first(example, seed):
+    random, dataset = np.random.default_rng(seed), example.subset(np.arange(600))
+    dataset.evidence = EvidenceSet(dataset.proteins, {"lineage": Lineage.of(dataset.taxa, dataset.taxonomy)})
     vectors = random.normal(size=(600, 8)).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-    training, fitted = Batch(pl.DataFrame({"sequence": ["MKV"] * 600}), unknown, unknown), random.random(600) < 0.8
-    hidden, hit = random.integers(20, size=(5, 600)) == np.arange(2)[:, None, None]
-    batch, cosines, ones = training.take(np.arange(5)), vectors[:5] @ vectors.T, np.ones(hit.sum())
-    batch.hidden, batch.hits = sparse.csr_array(hidden), Hits(*hit.nonzero(), ones, ones, ones)
-    index = Index(training, fitted, vectors[fitted])
-    listed = index.nearest(batch, vectors[:5])
-    for found, bonus in ((listed, 0), (index.hits_first(batch, vectors[:5], listed), 3 * hit)):
-        expected = np.argsort(-np.where(fitted & ~hidden, cosines + bonus, -9))[:, :LISTED]
+    fitted, hit = random.random(600) < 0.8, random.random((5, 600)) < 0.05
+    queries, cosines, ones = dataset.evidence_of(np.arange(5)), vectors[:5] @ vectors.T, np.ones(hit.sum())
+    index = NeighbourIndex(dataset, fitted, vectors[fitted], 0.2, 0.1)
+    listed = index.nearest(queries, vectors[:5], 200)
+    with_hits = index.hits_first(queries, vectors[:5], listed, Hits(np.ones(5, bool), *hit.nonzero(), *[ones] * 6))
+    for found, bonus in ((listed, 0), (with_hits, 3 * hit)):
+        expected = np.argsort(-np.where(fitted, cosines + bonus, -9))[:, :200]
         assert (np.sort(found.rows) == np.sort(expected)).all()
         np.testing.assert_allclose(found.cosine, np.take_along_axis(cosines, found.rows, axis=1), atol=1e-6)
     assert ((found.overlap > 0) == np.take_along_axis(hit, found.rows, axis=1)).all()
@@ -321,7 +306,10 @@ def test_the_lowest_tissue_matches_a_loop(seed):
     groups, column_of = np.array([[-1, -1, -1], [2, -1, -1], [0, 3, -1], [1, 2, 3]]), np.array([1, 0, 1, 2, -1])
     rows, terms = random.integers(6, size=50), random.integers(4, size=50)
     for row, term, *found in zip(
-        rows, terms, *TissueLevels(tpm, column_of, groups, np.arange(4)).lowest(rows, terms), strict=True
+        rows,
+        terms,
+        *Expression(np.ones(6, bool), tpm, column_of, groups, np.arange(4)).lowest(rows, terms),
+        strict=True,
     ):
         levels = [(tpm[row, column_of[tissue]], tissue) for tissue in groups[term] if tissue >= 0]
         known = [each for each in levels if not np.isnan(each[0])]
@@ -369,10 +357,6 @@ def test_no_arguments_make_the_bindings_panic():
         lambda: _core.propagate(lists(), reals(), lists(), True, 1),
         lambda: _core.mean_of_views(views(), (4, number()), reals(size=1)[0]),
         lambda: _core.sample_views(views(), (random.choice([0, 4]), number()), lists()),
-        lambda: _core.Directions(vectors := reals(np.float32), number()).nearest(vectors, reals(np.float32), number()),
-        lambda: _core.Network([(reals(np.float32), reals(np.float32))]).outputs([reals(np.float32)] * (number() % 3)),
-        lambda: _core.find_hashes(ints().astype(np.uint64), ints().astype(np.uint64)),
-        lambda: _core.join_cells([(b"a\n\n", np.int32([0, number() % 4, 3]), ints(3))] * (number() % 3)),
         lambda: _core.locate(lists(), ints(), ints()),
         lambda: _core.highest_places(reals(np.float32), lists()[0], number()),
         lambda: _core.threshold_steps(lists(), reals(), (lists(), lists(), reals(size=6)), reals(), 1),

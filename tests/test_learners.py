@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from helpers import shared
@@ -13,15 +15,16 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
 from pfp import HeterogeneousEnsemble, KmerFrequencies
+from pfp.ensembles.bagged import BaggedLearners, LabelledRows
 from pfp.ensembles.catalogue import ENSEMBLES, ensemble_scores, fit_ensemble
 from pfp.ensembles.frozen import freeze
-from pfp.features.matrix import FeatureMatrix
+from pfp.evidence.matrix import FeatureMatrix
 from pfp.learners import C45, AdaBoost, Logistic, LogitBoost, NaiveBayes, Part, Ripper, paper_learners
 from pfp.learners.bag import Queries
+from pfp.learners.diagram import Diagram
 from pfp.learners.foreign import as_learner, seeded
 from pfp.learners.gain_ratio import pessimistic_errors
 from pfp.learners.shallow_forest import ShallowForest
-from pfp.predictors.bagged import BaggedLearners
 from pfp.store.digest import derive_seed
 
 # Weka 3.9.7's mean test AUROC on the three bags.
@@ -126,11 +129,12 @@ def test_all_bags_at_once_equal_plain_fits(example):
     features = FeatureMatrix(KmerFrequencies(2).transform(example.proteins["sequence"].str.head(90)[:500]))
     labels = np.random.default_rng(0).random(400) < 0.15
     learners = paper_learners() | {"svm": as_learner("svm", LinearSVC()), "dense": as_learner("dense", GaussianNB())}
-    bagged = BaggedLearners(learners, 3, False).fit(features, features.all_rows[:400], labels, "place")
-    together = bagged.score(features, features.all_rows[400:])
+    data, rows = LabelledRows(features, labels.astype(np.int8)), features.all_rows
+    bagged = BaggedLearners(learners, 3, False, ("place",)).fit(data, rows[:400])
+    together = bagged.score(data.evidence_of(rows[400:]))
     for name, learner in learners.items():
         plain = []
-        for number, bag in enumerate(bagged.bags(features, features.all_rows[:400], labels, "place")):
+        for number, bag in enumerate(bagged.bags(data, rows[:400])):
             alone = FeatureMatrix(features.csr[bag.rows])
             model = learner.learn(type(bag)(alone, alone.all_rows, bag.labels), derive_seed("place", number, name))
             test = FeatureMatrix(features.csr[400:])
@@ -163,3 +167,17 @@ def test_pipeline_and_grid_search(example):
     grid = {"kmerfrequencies__k": [1, 2], "heterogeneousensemble__ensemble": ["mean", "stack_lr"]}
     search = GridSearchCV(make_pipeline(KmerFrequencies(), ensemble), grid, cv=2, scoring="roc_auc")
     assert search.fit(example.proteins["sequence"][:600].to_list(), labels).best_score_ > 0.7
+
+
+def test_part_takes_the_largest_leaf_of_each_partial_tree_as_a_rule():
+    # Positive where a is set; else where b is. The 60 rows with neither are the largest leaf of the first tree.
+    groups = {(1, 0): (30, 1), (1, 1): (10, 1), (0, 1): (20, 1), (0, 0): (60, 0)}
+    X = np.repeat(list(groups), [count for count, _ in groups.values()], axis=0)
+    y = np.repeat([label for _, label in groups.values()], [count for count, _ in groups.values()])
+    rules = []
+    with patch.object(Diagram, "from_rules", side_effect=lambda *given: rules.extend(zip(*given, strict=True))):
+        Part().fit(X, y)
+    tests = [[(test.column, test.above) for test in rule] for rule, _ in rules]
+    # What the first rule leaves is pure, so the second is the default. A whole tree would have had three leaves.
+    assert tests == [[(0, False), (1, False)], []]
+    assert [value > 0.5 for _, value in rules] == [False, True]

@@ -8,7 +8,7 @@ from helpers import TERMS, example_keys, refusal, write
 
 from pfp.data.proteins import load_proteins
 from pfp.errors import InputError
-from pfp.features.domains import domain_matrix, vocabulary
+from pfp.evidence.domains import domain_matrix, vocabulary
 from pfp.formats import fasta, text
 from pfp.formats.annotations import read_predictions
 

@@ -1,36 +1,14 @@
 import shutil
-from contextlib import contextmanager
 
 import numpy as np
 import polars as pl
 import pytest
-from helpers import FIXTURES, TERMS, example_files, pfp, program, tsv
+from helpers import FIXTURES, TERMS, example_files, opened, pfp, tsv
 from made_up_study import make_up
 
 from pfp import evaluate
 
 NAME = "<script>window.attacked = true</script> $\\x$"
-
-
-@contextmanager
-def opened(path):
-    """The page in headless Chromium. It must log no error and ask for nothing."""
-    from playwright.sync_api import sync_playwright
-
-    chromium, trouble = program("chromium"), []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("pageerror", trouble.append)
-        page.on(
-            "request",
-            lambda request: (
-                request.url == path.as_uri() or request.url.startswith("data:") or trouble.append(request.url)
-            ),
-        )
-        page.goto(path.as_uri())
-        yield page
-    assert trouble == []
 
 
 def test_the_study_page_sorts_searches_and_keeps_names_as_text(tmp_path):
@@ -50,7 +28,7 @@ def test_the_study_page_sorts_searches_and_keeps_names_as_text(tmp_path):
         table.locator("input").fill("go:0000017")
         table.locator("tbody tr:visible").click()
         assert page.inner_text(".explorer h3") == "GO:0000017 term 17"
-        assert page.locator(".explorer .panel svg polyline").count() == 22 + 2
+        assert page.locator(".explorer svg svg polyline").count() == 22 + 2
 
 
 def test_the_evaluation_page_marks_the_best_points(tmp_path):
@@ -78,7 +56,7 @@ def test_the_evaluation_page_marks_the_best_points(tmp_path):
     with opened(tmp_path / "out/report.html") as page:
         # Three charts of three aspects and two methods.
         assert page.locator(".chart circle").count() == 18
-        assert "<b>one" in page.locator(".legend").first.inner_text()
+        assert "<b>one" in page.locator(".chart text").all_text_contents()
 
 
 def test_protein_centric_scores_are_the_evaluators(example, example_study):

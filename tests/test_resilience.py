@@ -107,9 +107,9 @@ def test_a_lock_is_free_once_its_holder_dies(tmp_path):
 def test_ctrl_c_does_not_wait_for_a_network():
     script = (
         "import signal, threading, os; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "import numpy, polars; from pfp.predictors.layers import Lesson, new_network, train_networks\n"
-        "lesson = Lesson(new_network((8,), 0, 2, 0), numpy.eye(50), numpy.arange(50) % 2, [(1e-3, 10**6)])\n"
-        "threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start(); train_networks({0: lesson}, 1)"
+        "import numpy, polars; from pfp.predictors.shared.networks import NetworkFit, new_network, fit_networks\n"
+        "fit = NetworkFit(new_network((8,), 0, 2, 0), numpy.eye(50), numpy.arange(50) % 2, [(1e-3, 10**6)])\n"
+        "threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start(); fit_networks({0: fit}, 1)"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
     assert "KeyboardInterrupt" in done.stderr

@@ -5,7 +5,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from helpers import COMMAND, QUICK, TERMS, fitted, need, pfp, start, wait_for
+from helpers import COMMAND, QUICK, TERMS, example_keys, fitted, need, pfp, start, wait_for
 
 SLURM = "hydra/launcher=submitit_slurm"
 ONE_LONG_TERM = (f"term={TERMS[0]}", SLURM)
@@ -88,3 +88,31 @@ def test_a_study_submitted_from_inside_an_allocation_does_not_inherit_it(quick_r
     assert done.returncode == 0, done.stderr
     assert (tmp_path / "out/results.tsv").read_text() == quick_results
     assert "SLURM_MEM_PER_CPU" not in (tmp_path / "inherited.txt").read_text()
+
+
+def test_a_prediction_in_four_tasks_of_which_one_is_killed_gives_the_local_files(trained, tmp_path):
+    command = (
+        "task=predict",
+        f"model={trained}/model",
+        f"query.sequences={trained}/*.fa",
+        "format=[tsv,gaf]",
+        "cache=cache",
+    )
+    pfp(*command, "out=local", cwd=tmp_path)
+    run = start(*command, SLURM, "cluster.jobs=4", "hydra.launcher.mem_gb=1", "out=array", cwd=tmp_path)
+    slurm("scancel", "--signal=KILL", "--full", wait_for(running_job).split()[0])
+    errors = run.communicate(timeout=300)[1]
+    assert run.returncode == 0, errors
+    assert "Searching: 4 of 4 pieces go to 4 array tasks.\nSearching: 1 of 4 pieces go to 1" in errors
+    assert "Scoring: 4 of 4 pieces" in errors
+    files = [path.relative_to(tmp_path / "local") for path in tmp_path.glob("local/**/*.*") if path.name != "run.json"]
+    assert len(files) > 10
+    assert [
+        file for file in files if (tmp_path / "local" / file).read_bytes() != (tmp_path / "array" / file).read_bytes()
+    ] == []
+
+
+def test_a_training_whose_searches_are_an_array_gives_the_local_model(trained, tmp_path):
+    keys = (*example_keys(sequences=trained / "known.fa"), "cluster.jobs=2", "hydra.launcher.mem_gb=1")
+    assert "array tasks" in pfp("task=train", SLURM, *keys, "model=model", "cache=cache", cwd=tmp_path).stderr
+    assert (tmp_path / "model/model.json").read_text() == (trained / "model/model.json").read_text()

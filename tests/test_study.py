@@ -5,16 +5,22 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from helpers import TERMS, example_files, fitted, program, shared, tsv, write
+from helpers import QUICK as QUICK_KEYS
+from helpers import TERMS, example_files, example_keys, fitted, pfp, program, shared, tsv, write
 from sklearn.naive_bayes import MultinomialNB
 from threadpoolctl import threadpool_limits
 
 from pfp.data.folds import Split
-from pfp.features.homology import all_against_all, among_copies, homologue_pairs
+from pfp.evidence.clusters import homologue_pairs
+from pfp.evidence.search import all_against_all, among_copies
+from pfp.external.jobs import Runner
 from pfp.formats.fasta import as_fasta
 from pfp.learners import Logistic, NaiveBayes
 from pfp.metrics.term_centric import quality
+from pfp.model.folder import load_model
 from pfp.store.cache import Cache
+from pfp.workflows.annotation.train import PerTerm, Trainer, Training
+from pfp.workflows.inputs import Inputs
 from pfp.workflows.settings import Bags, Data
 from pfp.workflows.study.pieces import Pieces
 from pfp.workflows.study.plan import ALGORITHM_VERSION
@@ -25,7 +31,14 @@ from pfp.workflows.study.settings import FoldScheme, Study, Terms
 EXAMPLE = Data().with_example()
 QUICK = Study(EXAMPLE, Terms(TERMS), FoldScheme(outer=3, inner=2), Bags(2))
 LIGHT = replace(QUICK, terms=Terms(TERMS[:1]), learners={"nb": NaiveBayes()}, ensembles=["mean"])
-PINNED = 11.8152
+PINNED = {
+    **{"nb": 1.64467, "lr": 1.75845, "sgd": 1.76125, "vp": 1.68945},
+    **{"ab": 1.47635, "c45": 1.40061, "lb": 1.46295, "rt": 1.32523},
+    **{"rf": 1.55525, "ripper": 1.34691, "part": 1.38291, "knn": 1.5672},
+    **{"mean": 1.72646, "ces": 1.73228, "stack_lr": 1.7746, "stack_nb": 1.75993},
+    **{"stack_rf": 1.74833, "stack_sgd": 1.76119, "stack_ab": 1.73274, "stack_lb": 1.71774},
+    **{"stack_dt": 1.3804, "stack_knn": 1.56947},
+}
 
 
 def results(study, folder, threads=1):
@@ -74,10 +87,11 @@ def test_results_are_those_of_the_saved_scores(example_study):
 
 def test_scores_change_only_with_the_algorithm_version(quick_results):
     """If this fails after a change to a learner, raise ALGORITHM_VERSION, or caches will serve old scores."""
-    rows = pl.read_csv(quick_results.encode(), separator="\t").filter(
-        pl.col("method").is_in(["nb", "ab", "c45", "lb", "rt", "rf", "part", "knn"])
-    )
-    assert (ALGORITHM_VERSION, round(rows["auroc"].sum(), 4)) == (2, PINNED)
+    rows = pl.read_csv(quick_results.encode(), separator="\t")
+    sums = dict(rows.group_by("method", maintain_order=True).agg(pl.col("auroc").sum().round(5)).rows())
+    assert (ALGORITHM_VERSION, len(sums)) == (2, 22)
+    # The last digits of what is fitted by descent depend on the processor.
+    assert sums == pytest.approx(PINNED, abs=2e-4)
 
 
 def test_one_worker_gives_what_two_gave(quick_results, tmp_path):
@@ -165,7 +179,7 @@ def test_cluster_folds_part_no_homologues_and_alignment_sees_only_training_folds
     study = replace(LIGHT, features=["alignment"], folds=FoldScheme("cluster", identity=0.0))
     pieces, lengths = pieces_of(study, tmp_path), example.proteins["sequence"].str.len_bytes().to_numpy()
     sequences = example.proteins["sequence"]
-    hits = among_copies(all_against_all(sequences, pieces.plan.cache, 2), sequences)
+    hits = among_copies(all_against_all(sequences, pieces.plan.cache, Runner(2)), sequences)
     first, second = homologue_pairs(hits, lengths, 0.0)
     assert (first != second).sum() > 1000
     assert (pieces.folds.outer[first] == pieces.folds.outer[second]).all()
@@ -174,8 +188,13 @@ def test_cluster_folds_part_no_homologues_and_alignment_sees_only_training_folds
     pieces = Pieces(prepare(replace(study, folds=FoldScheme()), tmp_path / "random", pieces.plan.cache, 2))
     (training, test), labels = pieces.folds.rows(Split(0)), pieces.labels[0]
     usable = np.isin(hits.subject, training) & (labels[hits.subject] == 1)
+    # It draws on the best fifty hits that are annotated in the aspect.
+    voters = np.isin(hits.subject, training) & example.aspects[2].annotated[hits.subject]
+    usable[voters] &= hits.where(voters).ranks < 50
     expected = [hits.identity[usable & (hits.query == row)].max(initial=0) for row in test]
-    assert pieces.base(pieces.plan.terms[0], Split(0), "wait").arrays[pieces.plan.bases[0].key].tolist() == expected
+    assert pieces.base(pieces.plan.terms[0], Split(0), "wait").arrays[
+        pieces.plan.bases[0].key
+    ].tolist() == pytest.approx(expected, abs=1e-6)
 
 
 def test_further_feature_sets_are_further_base_predictors(example, tmp_path):
@@ -226,3 +245,36 @@ def test_an_arff_table_keeps_its_own_folds(tmp_path):
         "10003",
         "10004",
     }
+
+
+def test_predictors_and_the_stack_are_ranked_beside_the_learners(example, tmp_path):
+    program("diamond")
+    holds = example.propagated[:, example.ontology.indices(TERMS[:1])].toarray()[:, 0]
+    pl.DataFrame({"protein": example.proteins["id"], "term": TERMS[0], "score": 0.1 + 0.8 * holds}).write_csv(
+        tmp_path / "s.csv"
+    )
+    keys = ("predictors=[alignment_knn,naive,stack]", "folds=cluster", "data.scores.oracle=s.csv", "learners=[nb,lr]")
+    pfp("+experiment=stacking", "-m", *example_keys(), *keys, *QUICK_KEYS, "folds.outer=2", "out=out", cwd=tmp_path)
+    table = tsv(tmp_path / "out/results.tsv").filter(term=TERMS[0])
+    fmax = dict(table.filter(kind="predictor")["method", "fmax"].rows())
+    assert list(fmax) == ["naive", "alignment_knn", "outside@oracle", "stack"]
+    assert fmax["naive"] < fmax["alignment_knn"] < fmax["stack"] - 0.1 < fmax["outside@oracle"] == 1
+    assert table.filter(kind="base")["delta_fmax"].max() == 0
+    assert "alignment_knn" in (tmp_path / "out/report.html").read_text()
+
+
+@pytest.mark.parametrize(("features", "kind"), [(["3mers"], "random"), (["2mers", "alignment"], "cluster")])
+def test_a_saved_winner_gives_the_scores_of_the_studys_ensemble(example, tmp_path, features, kind):
+    program("diamond")
+    learners, scheme = {"nb": NaiveBayes(), "lr": Logistic()}, FoldScheme(kind, outer=2, inner=2)
+    study = replace(LIGHT, features=features, folds=scheme, learners=learners, ensembles=["stack_lr"])
+    run_study(study, tmp_path / "out", tmp_path / "cache", 1)
+    tested = pl.read_parquet(tmp_path / "out/terms" / f"{TERMS[0].replace(':', '_')}.parquet")
+    per_term = PerTerm(study.terms, features, learners, "stack_lr", study.bags)
+    settings = Training(EXAMPLE, predictors=["term_ensemble"], stack=False, folds=scheme, per_term=per_term)
+    fitting = Trainer(settings, example, Inputs(Cache(tmp_path / "cache")), Runner(1)).fitting()
+    training, test = (np.flatnonzero(flags) for flags in (tested["fold"] != "1", tested["fold"] == "1"))
+    evidence = fitting.model.dataset.evidence_of(test)
+    replace(fitting, rows=training).run().save(tmp_path / "model")
+    scores = load_model(tmp_path / "model").base.term_scores(evidence, example.ontology.indices(TERMS[:1]))
+    np.testing.assert_allclose(scores["term_ensemble"][:, 0], tested.filter(fold="1")["stack_lr"], atol=0.0021)

@@ -3,4 +3,4 @@ task: fetch
 
 what: null # ontology, goa, proteome or training
 name: null # for goa, a species such as human; for proteome, an id such as UP000000625
-url: null # in place of the usual address; with what=training, go-basic.obo must lie beside it
+url: null # in place of the usual address; with what=training, the other files must lie beside it

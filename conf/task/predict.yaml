@@ -6,20 +6,31 @@ defaults:
   - _self_
 
 task: predict
+question: null # default: the one that the model was trained for
 
-model: null # a folder written by task=train
+model: null # a folder written by task=train, or swissprot for the standard model
+url: null # for model=swissprot, a mirror's address of uniprot_sprot.dat.gz, with the other files beside it
+allow: [] # the classes of your own that the model may import, as module.Class
 
 data:
   id_map: null # a table whose rows list ids of one protein
 
 query:
-  sequences: null # protein FASTA: a file, a folder, a glob or a list
-  embeddings: null # a file, or the name of an ESM-2 model; default: computed by the ESM-2 of the training width
-  domains: null
-  hits: null # BLAST tabular hits against the training proteins, in place of running DIAMOND
-  scores: null # the outside tool's predictions
-  taxon: null # an NCBI id, or bacteria, archaea or eukaryota; default: each header's OX=
+  # These two may each be a file, a folder, a glob or a list. Each file is a genome.
+  sequences: null # protein FASTA
+  genome: null # GenBank, GFF3 with its sequences, or a prokaryote's contigs
+  genetic_code: null # NCBI's translation table, for genes that name none
+  taxon: null # an NCBI id or a scientific name; default: each header's OX=, or else inferred from the hits
   terms: null # the only terms allowed, with their ancestors: a list or a file
+  embeddings: null # a file, the name of an ESM-2 model, or none; default: computed by the ESM-2 of the training width
+  hits: null # BLAST tabular hits against the training proteins, in place of running DIAMOND
+  domains: null
+  scores: null # the outside tool's predictions
+  features: null
 
 threshold: null # the score that makes a call; default: the model's own for each aspect
-format: tsv # tsv, gaf, kaggle or cafa3
+format: null # one or several of tsv, gaf, gff3, genbank, gmt, topgo, kaggle and cafa3; default: tsv
+slim: null # an OBO file, or a subset of the model's ontology; default: goslim_generic
+
+cluster:
+  jobs: 50 # with hydra/launcher=submitit_slurm, the most array tasks

@@ -9,7 +9,6 @@ defaults:
 task: study
 
 data:
-  features: null # a table of your own features, for features=[table]
   table: null # ARFF, CSV or Parquet: a whole binary problem, in place of proteins
   label: null # its label column; default: one named label or class
   positive: null # the label of positives; default: 1, pos, true or yes
@@ -30,6 +29,10 @@ bags:
   bootstrap: false
 
 features: [3mers] # any of 1mers to 5mers, embeddings, domains, table, alignment
+
+# These are ranked beside the learners and the ensembles.
+predictors: [] # predictors of the whole ontology, such as alignment_knn, dcgo, and the model's stack
+own: {} # your own predictors by name, each with a _target_
 
 # The sweep runs over these two. A job takes a group of terms, each with all its ensembles.
 term: null # default: every selected term

@@ -19,13 +19,13 @@ from omegaconf.errors import OmegaConfBaseException
 
 from pfp.cli.arguments import parse, quoted
 from pfp.errors import SettingsError, require_count
-from pfp.workflows.settings import thread_count
+from pfp.workflows.settings import SOURCE_KEYS, thread_count, with_further
 
 T = TypeVar("T")
 CONFIG_MODULE, CONFIG_NAME = "pfp.conf", "config"
 _GROUPS = ("task", "experiment", "folds", "learners", "site", "hydra/launcher", "hydra.searchpath")
-_OPEN_GROUPS = ("folds.", "learners.")
-LAUNCHED_TASKS = ("study",)
+_OPEN_GROUPS = ("folds.", "learners.", "own.")
+LAUNCHED_TASKS = ("study", "train", "predict")
 
 
 @dataclass
@@ -45,16 +45,9 @@ class Command:
     def out(self) -> Path | None:
         return None if self.keys["out"] is None else Path(str(self.keys["out"])).expanduser()
 
-    def for_task(self, task: str, **changes: Any) -> Command:
-        """Another task's command, with those of this one's keys that it has too."""
-        other = _compose([f"task={task}"], False)
-        for source in (self.keys, changes):
-            for key in other.keys.keys() & source.keys() - {"task"}:
-                own, value = other.keys[key], source[key]
-                other.keys[key] = (
-                    own | {name: value[name] for name in own.keys() & value.keys()} if isinstance(own, dict) else value
-                )
-        return other
+    @property
+    def is_on_slurm(self) -> bool:
+        return self.hydra.runtime.choices["hydra/launcher"] == "submitit_slurm"
 
     def refuse(self, *keys: str, unless: str) -> None:
         """Raise if any of these keys, or a key under one, was given a value: this run would not use it."""
@@ -69,9 +62,24 @@ class Command:
     def section(self, name: str, settings: type[T]) -> T:
         """The keys under `name` as a dataclass."""
         known = [each.name for each in fields(settings)]  # type: ignore[arg-type]
+        if "further" in known and _has_own_code(self.keys):
+            return with_further(settings, self.keys[name])
         for key in self.keys[name].keys() - known:
             raise _unknown(f"{name}.{key}", [f"{name}.{each}" for each in known], self.keys["task"])
         return settings(**self.keys[name])
+
+
+def _has_own_code(keys: Any) -> bool:
+    """A user's own predictor may bring a kind of evidence, which has a key of its own under data and query."""
+    return bool(keys.get("own") or keys.get("allow"))
+
+
+def _is_source(key: str, keys: Any) -> bool:
+    """Whether it names a further source of evidence, or one of a user's own kind."""
+    group, kind, *word = (*key.split("."), "")
+    if group not in ("data", "query") or "sequences" not in keys.get(group, ()):
+        return False
+    return (kind in SOURCE_KEYS and len(word) == 2) or _has_own_code(keys)
 
 
 def as_list(value: Any) -> list[Any]:
@@ -139,6 +147,8 @@ def _unknown(key: str, known: list[str], task: str) -> SettingsError:
 def _compose(overrides: list[str], show_only: bool) -> Command:
     with initialize_config_module(CONFIG_MODULE, version_base=None):
         try:
+            # Hydra would refuse to add a choice of folds where a task has one.
+            overrides = [each.lstrip("+") if _key(each) == "folds" else each for each in overrides]
             config = _checked(overrides)
             if config.hydra.runtime.choices["hydra/launcher"] == "submitit_slurm":
                 config = _checked(overrides := ["site=slurm", *overrides])
@@ -161,7 +171,8 @@ def _refuse_foreign_keys(overrides: list[str], keys: dict[str, Any]) -> None:
     own = list(_names(_own_keys(compose(CONFIG_NAME, [f"task={keys['task']}"]), resolve=False)))
     for key in _names(keys):
         # Each kind of folds and each learner has keys of its own, which are checked where they are used.
-        if key not in own and not (key.startswith(_OPEN_GROUPS) and key.partition(".")[0] in own):
+        is_open = key.startswith(_OPEN_GROUPS) and key.partition(".")[0] in own
+        if key not in own and not is_open and not _is_source(key, keys):
             raise _unknown(key, own, keys["task"])
 
 
@@ -171,6 +182,14 @@ def _refuse_idle_launcher(overrides: list[str], config: DictConfig) -> None:
         if not key.startswith(("hydra/launcher", "hydra.launcher.", "hydra.searchpath", "site")):
             raise SettingsError(f"pfp does not use {key}; leave it out, and choose the folder with out=")
     is_chosen = set(typed) - {"hydra.searchpath"} or config.hydra.runtime.choices["hydra/launcher"] != "joblib"
+    if (
+        config.task in LAUNCHED_TASKS[1:]
+        and is_chosen
+        and config.hydra.runtime.choices["hydra/launcher"] != "submitit_slurm"
+    ):
+        raise SettingsError(
+            f"task={config.task} uses no launcher but hydra/launcher=submitit_slurm; leave this one out"
+        )
     if is_chosen and config.task not in LAUNCHED_TASKS:
         raise SettingsError(
             f"task={config.task} runs where it is typed, and uses no launcher; leave hydra/launcher out"
@@ -183,18 +202,21 @@ def is_plain(override: str) -> bool:
     Those are set after composing. Hydra would add any key that is typed with a plus, would have to compose twice to
     list the keys beside a misspelt one, and would take `out=` for a group if --config-dir held such a folder.
     """
-    is_open = override.startswith(("+learners.", "++learners.", "~learners.")) or _key(override).startswith("hydra")
+    is_open = bool(re.match(r"[+~]+(learners|own)\.", override)) or _key(override).startswith("hydra")
     return not is_open and _key(override) not in _GROUPS
 
 
 def _checked(overrides: list[str]) -> DictConfig:
     config = compose(CONFIG_NAME, [each for each in overrides if not is_plain(each)], return_hydra_config=True)
     known = [*_names(_own_keys(config, resolve=False)), "experiment"]
-    for plain in OverridesParser.create().parse_overrides(list(filter(is_plain, overrides))):
+    OmegaConf.set_struct(config, False)
+    # The keys that allow further ones come first.
+    typed = sorted(filter(is_plain, overrides), key=lambda each: _key(each) not in ("own", "allow"))
+    for plain in OverridesParser.create().parse_overrides(typed):
         key, value = plain.key_or_group, plain.value()
         if plain.is_delete():
             raise SettingsError(f"{key} cannot be removed; give it the value null instead")
-        if key not in known:
+        if key not in known and not _is_source(key, config):
             raise _unknown(key, known, config.task)
         if any(name.startswith(f"{key}.") for name in known) and not isinstance(value, dict):
             raise SettingsError(f"{key} is a group of keys; pfp task={config.task} --cfg lists them")

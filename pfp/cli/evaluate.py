@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 import logging
+from pathlib import Path
 
 import polars as pl
 
 from pfp.cli.compose import Command
 from pfp.cli.output import destination_of, inputs_of
 from pfp.cli.terminal import show_table
-from pfp.formats.tsv import write_table
 from pfp.report.evaluation import evaluation_page
-from pfp.workflows.destination import REPORT_FILES
-from pfp.workflows.evaluation import score_methods
+from pfp.workflows.evaluation import score_methods, write_evaluation
 from pfp.workflows.evaluation.benchmark import EVERYONE, Truth
 from pfp.workflows.evaluation.gather import in_words
 from pfp.workflows.evaluation.methods import find_methods
 from pfp.workflows.evaluation.rules import preset_rules
+from pfp.workflows.evaluation.scoring import Evaluation
 from pfp.workflows.settings import required
 
 log = logging.getLogger(__name__)
 
 _RULES = ("preset", "step", "roots", "propagation", "max_terms", "mode", "norm", "resamples", "confidence", "seed")
-_TABLES = ("scores", "summary", "curves", "terms", "comparisons", "counts")
 
 
 def run(command: Command) -> None:
@@ -34,15 +33,15 @@ def run(command: Command) -> None:
     annotations = required(keys["truth"], "truth", "a table of proteins and terms")
     truth = Truth(annotations, keys["known"], keys["ia"], keys["groups"], keys["terms"], keys["data"]["evidence"])
     result = score_methods(methods, truth, inputs.ontology(keys["data"]["ontology"]), rules, inputs, command.threads)
+    present(result, write_evaluation(result, inputs, destination_of(command)), keys["preset"], keys["figures"])
 
-    out = destination_of(command).claim(inputs, [*(f"{name}.tsv" for name in _TABLES), *REPORT_FILES])
-    for name, table in result.tables.items():
-        write_table(out / f"{name}.tsv", table, decimals=9)
-    evaluation_page(result, keys["preset"]).write(out, save_charts=keys["figures"])
+
+def present(result: Evaluation, out: Path, preset: str, save_charts: bool) -> None:
+    evaluation_page(result, preset).write(out, save_charts)
     for note in result.notes:
         log.info(note)
     for counts in result.counts.iter_rows(named=True):
         log.info(in_words(counts))
     overall = result.scores.filter(pl.col("subset") == EVERYONE).sort("aspect", "fmax", descending=[False, True])
-    show_table(overall["method", "aspect", "fmax", "wfmax", "smin", "coverage"], f"Scores by {keys['preset']}")
+    show_table(overall["method", "aspect", "fmax", "wfmax", "smin", "coverage"], f"Scores by {preset}")
     log.info(f"Wrote scores.tsv, curves.tsv and report.html in {out}")

@@ -1,40 +1,42 @@
-"""+experiment=filip: train, predict, filter and evaluate, each into a folder of its own."""
+"""+experiment=filip"""
 
 from __future__ import annotations
 
 import logging
 
-from pfp.cli import evaluate, filter, predict, train
+from pfp.cli import evaluate, filter
 from pfp.cli.compose import Command, as_list
 from pfp.cli.output import destination_of, inputs_of
-from pfp.data.proteins import load_proteins
-from pfp.formats.submissions import FILES
-from pfp.workflows.filip.entry import write_entry
-from pfp.workflows.settings import Tissues, required
+from pfp.formats.submissions import CafaEntry
+from pfp.report.model import model_page
+from pfp.report.prediction import prediction_page
+from pfp.workflows.annotation.queries import Query
+from pfp.workflows.filip.entry import PRESET, Filip, run_filip
+from pfp.workflows.settings import Data, Tissues
 
 log = logging.getLogger(__name__)
 
 
 def run(command: Command) -> None:
-    keys, inputs = command.keys, inputs_of(command)
-    queries = required(
-        keys["query"]["sequences"] or keys["cafa"]["targets"], "query.sequences", "the proteins to annotate"
+    keys = command.keys
+    command.refuse("cafa.model", unless="task=predict")
+    if keys["truth"] is None:
+        command.refuse("known", unless="truth is given")
+    settings = Filip(
+        data=command.section("data", Data),
+        tissues=command.section("filip", Tissues),
+        query=command.section("query", Query),
+        predictors=as_list(keys["predictors"]),
+        entry=CafaEntry(keys["cafa"]["team"]),
+        targets=keys["cafa"]["targets"],
+        truth=keys["truth"],
+        known=keys["known"],
+        seed=keys["seed"],
     )
-    proteins, targets = load_proteins(inputs.sequences(queries)), inputs.targets(keys["cafa"]["targets"])
-    # Read once beforehand, so that a fault in these files does not wait for the training.
-    inputs.atlas(command.section("filip", Tissues))
-    out, predictors = destination_of(command).claim(inputs, [FILES["cafa3"]]), as_list(keys["predictors"])
-    model, own_queries = str(out / "model"), keys["query"]["sequences"] is not None
-    # The user's own sequences keep their ids until the entry is written, so that evidence and truth can name them.
-    cafa = {"targets": None} if own_queries else {}
-    domains = (keys["query"]["domains"] or keys["data"]["domains"]) if "dcgo" in predictors else None
-    plain, filtered = out / "predict" / FILES["tsv"], out / "filter" / FILES["tsv"]
-
-    train.run(command.for_task("train", out=str(out / "train"), model=model, overwrite=True, stack=len(predictors) > 1))
-    predict.run(command.for_task("predict", out=str(plain.parent), model=model, query={"domains": domains}, cafa=cafa))
-    filter.run(command.for_task("filter", out=str(filtered.parent), predictions=str(plain), cafa=cafa))
-    if keys["truth"]:
-        evaluate.run(command.for_task("evaluate", out=str(out / "evaluate"), predictions=[str(plain), str(filtered)]))
-
-    files = write_entry((plain, filtered), proteins, keys["query"]["taxon"], targets, keys["cafa"]["team"], out)
-    log.info(f"Wrote {', '.join(files) or 'no file, as no query is a target,'} in {out}")
+    result = run_filip(settings, inputs_of(command), destination_of(command), command.threads)
+    model_page(result.model).write(result.out / "train")
+    prediction_page(result.model, result.prediction).write(result.prediction.out)
+    filter.present(result.filtered, settings.tissues.cutoff)
+    if result.evaluation:
+        evaluate.present(result.evaluation, result.out / "evaluate", PRESET, save_charts=False)
+    log.info(f"Wrote {', '.join(result.files) or 'no file, as no query is a target,'} in {result.out}")

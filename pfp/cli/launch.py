@@ -104,7 +104,7 @@ def _follow_queue(multirun: Callable[[], None], folder: Path) -> None:
     threading.Thread(target=submit, daemon=True).start()
     start = time.monotonic()
     while True:
-        pause = min(60, 2 + (time.monotonic() - start) / 20)
+        pause = slurm.pause_after(time.monotonic() - start)
         if outcome.done():
             time.sleep(pause)
         elif wait([outcome], pause).done and outcome.exception() is None:

@@ -6,7 +6,7 @@ from functools import partial
 
 from pfp.cli.compose import Command, as_list
 from pfp.cli.launch import launch, while_preparing
-from pfp.cli.learners import build_learners
+from pfp.cli.objects import build_objects
 from pfp.cli.report import present
 from pfp.errors import SettingsError
 from pfp.formats.term_list import read_terms
@@ -33,10 +33,12 @@ def run(command: Command) -> None:
         bags=command.section("bags", Bags),
         unannotated=keys["labels"]["unannotated"],
         features=as_list(keys["features"]),
-        learners=build_learners(keys["learners"]),
+        learners=build_objects(command, "learners"),
         ensembles=as_list(keys["ensemble"]),
         seed=keys["seed"],
         columns=keys["columns"],
+        predictors=as_list(keys["predictors"]),
+        own=build_objects(command, "own"),
     )
     with while_preparing(command):
         plan = prepare(study, command.out, Cache.at(keys["cache"]), command.threads, keys)
@@ -45,7 +47,7 @@ def run(command: Command) -> None:
 
 def _refuse_unused(command: Command) -> None:
     keys = command.keys
-    if command.hydra.runtime.choices["hydra/launcher"] != "submitit_slurm":
+    if not command.is_on_slurm:
         command.refuse("cluster", unless="hydra/launcher=submitit_slurm")
     if keys["data"]["table"] is not None:
         command.refuse("terms", "labels", "data.evidence", unless="data.table is left out")

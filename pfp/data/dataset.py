@@ -2,100 +2,128 @@
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pfp.data.evidence import AnnotationFilter
-from pfp.data.ids import IdMatcher
+from pfp.data.evidence_codes import EXPERIMENT, SCREEN
 from pfp.data.ontology import Ontology
-from pfp.data.proteins import load_proteins
-from pfp.data.taxa import known_domains, lowest_taxa, read_taxa_tables
-from pfp.errors import InputError
-from pfp.formats.layout import ColumnNames
+from pfp.data.taxa import known_domains
+from pfp.data.taxonomy import UNKNOWN, Taxonomy
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from pfp.evidence.base import EvidenceSet
 
-# Fewer matches than this share, of annotated ids and of sequences alike, means that the files do not belong together.
-LEAST_MATCHED = 0.25
+
+@dataclass
+class AspectLabels:
+    """Propagated labels, as ones, in the columns of one aspect."""
+
+    index: int
+    labels: sparse.csr_array
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return np.diff(self.labels.indptr)
+
+    @cached_property
+    def annotated(self) -> np.ndarray:
+        return self.sizes > 0
+
+    def sparseness(self, rows: np.ndarray, fewest_terms: int) -> np.ndarray:
+        """Weights that favour proteins with few terms, as newly annotated ones are, down to `fewest_terms`."""
+        sizes = self.sizes[rows]
+        return (sizes > 0) / np.maximum(sizes, fewest_terms)
 
 
 @dataclass
 class Dataset:
-    """`direct` is proteins × terms as annotated; `notes` say what was kept and dropped."""
+    """What predictors learn from.
+
+    Attributes
+    ----------
+    proteins
+        A row for each, with at least the columns id, sequence and taxon.
+    direct
+        Proteins × terms as annotated. A value says how: INFERRED, SCREEN or EXPERIMENT, summed if in several ways.
+    evidence
+        What else is known about the proteins, once a workflow has gathered it.
+    notes
+        What was kept and dropped in reading.
+    """
 
     proteins: pl.DataFrame
     ontology: Ontology
     direct: sparse.csr_array
+    taxonomy: Taxonomy = field(default_factory=lambda: Taxonomy.load(None, known_domains()))
+    evidence: EvidenceSet = field(default=None)  # type: ignore[assignment]
     notes: list[str] = field(default_factory=list)
-    domains_of_life: dict[int, int] = field(default_factory=known_domains)
+
+    def __len__(self) -> int:
+        return len(self.proteins)
 
     @cached_property
     def propagated(self) -> sparse.csr_array:
-        return self.ontology.propagate(self.direct)
+        """Proteins × terms: 1 for each term that a protein's annotations imply."""
+        return self._implied(np.ones(self.direct.nnz, dtype=bool))
+
+    @cached_property
+    def aspects(self) -> list[AspectLabels]:
+        """Those in which some protein is annotated."""
+        aspect_of = self.ontology.aspect[self.direct.indices]
+        return [AspectLabels(index, self._implied(aspect_of == index)) for index in np.unique(aspect_of).tolist()]
+
+    @cached_property
+    def shown_only_by_experiment(self) -> sparse.csr_array:
+        """The propagated labels that no rule or curator inferred."""
+        return self._implied_only_by(SCREEN | EXPERIMENT)
+
+    @cached_property
+    def shown_only_by_screen(self) -> sparse.csr_array:
+        """The propagated labels that rest on high-throughput experiments alone."""
+        return self._implied_only_by(SCREEN)
+
+    def _implied_only_by(self, ways: int) -> sparse.csr_array:
+        is_only = (self.direct.data.astype(np.uint8) | ways) == ways
+        holders = np.repeat(np.arange(len(self)), np.diff(self.direct.indptr))
+        is_beside = np.isin(holders, holders[is_only]) & ~is_only
+        return (self._implied(is_only) > self._implied(is_beside)).astype(np.float32)
+
+    def _implied(self, kept: np.ndarray) -> sparse.csr_array:
+        direct = sparse.csr_array((kept, self.direct.indices, self.direct.indptr), self.direct.shape, copy=True)
+        direct.eliminate_zeros()
+        labels = self.ontology.propagate(direct)
+        labels.data = np.ones(labels.nnz, dtype=np.float32)
+        return labels
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return self.proteins["sequence"].str.len_bytes().to_numpy()
+
+    @cached_property
+    def taxa(self) -> np.ndarray:
+        return self.proteins["taxon"].fill_null(UNKNOWN).to_numpy()
 
     @cached_property
     def sequence_groups(self) -> np.ndarray:
         """The same number for identical sequences."""
         return self.proteins["sequence"].rank("dense").to_numpy().astype(np.int32) - 1
 
+    @property
+    def groups(self) -> np.ndarray:
+        """The same number for proteins that must share a fold: the column group, or else identical sequences."""
+        return self.proteins["group"].to_numpy() if "group" in self.proteins.columns else self.sequence_groups
+
+    def evidence_of(self, rows: np.ndarray) -> EvidenceSet:
+        return self.evidence.take(rows)
+
     def subset(self, rows: np.ndarray) -> Dataset:
+        """Take a subset before evidence is gathered: hits name proteins by their rows."""
         return replace(self, proteins=self.proteins[rows], direct=self.direct[rows])
 
-
-def load_dataset(
-    sequences: Sequence[Path],
-    annotations: Sequence[Any],
-    ontology: Ontology,
-    evidence: str | Sequence[str] = "paper",
-    id_map: pl.DataFrame | None = None,
-    columns: ColumnNames | None = None,
-    taxa: Sequence[Path] = (),
-) -> Dataset:
-    """`annotations` are files or data frames, and `taxa` tables of proteins' taxa or of taxa's domains of life."""
-    proteins, columns = load_proteins(sequences), columns or ColumnNames()
-    matcher, kept = IdMatcher(proteins, id_map), AnnotationFilter(ontology, evidence)
-    source = annotations[0] if isinstance(annotations[0], Path) else "annotations"
-    rows = pl.concat(block.select("protein", "index", "taxon") for block in kept.read(annotations, columns))
-    kept.require_rows(source)
-    found = rows.join(matcher.match(rows["protein"]), on="protein")
-    surplus = rows.join(found.select(pl.col("protein").unique()), on="protein", how="anti")["protein"]
-    annotated, matched = rows["protein"].n_unique(), found["protein"].n_unique()
-    if max(matched / annotated, found["row"].n_unique() / len(proteins)) < LEAST_MATCHED:
-        raise InputError.at(
-            source,
-            f"only {matched:,} of {annotated:,} annotated ids (such as {surplus.min()!s}) match a sequence "
-            f"(such as {proteins['id'][0]}); use the same ids or give data.id_map",
-        )
-    notes = [
-        f"Ontology: {len(ontology):,} terms{f' of {ontology.version}' if ontology.version else ''}.",
-        f"Annotations: {kept.summary()}{f'; {len(surplus):,} of the kept name no sequence' * bool(len(surplus))}.",
-        f"Proteins: {len(proteins):,} sequences; {matched:,} of {annotated:,} annotated proteins found one.",
-    ]
-    given_taxa, domains_of_life = read_taxa_tables(taxa, matcher, columns)
-    taxon = given_taxa.fill_null(proteins["taxon"]).fill_null(lowest_taxa(found, len(proteins)))
-    direct = ontology.matrix(found["row"], found["index"], len(proteins))
-    dataset = _without_bare_isoforms(
-        Dataset(proteins.with_columns(taxon=taxon), ontology, direct, notes, domains_of_life)
-    )
-    for note in dataset.notes:
-        log.info(note)
-    return dataset
-
-
-def _without_bare_isoforms(dataset: Dataset) -> Dataset:
-    """GO annotates the canonical protein, so its isoforms would pass for negatives that look just like it."""
-    ids = dataset.proteins["id"]
-    is_isoform = ids.str.extract(r"^([A-Z]\d[A-Z\d]{4,8})-\d+$").is_in(ids.implode()).fill_null(False).to_numpy()
-    bare = is_isoform & (np.diff(dataset.direct.indptr) == 0)
-    if not bare.any():
-        return dataset
-    dataset.notes.append(f"Set aside {bare.sum():,} isoforms that have no annotations of their own.")
-    return dataset.subset(np.flatnonzero(~bare))
+    def with_columns(self, **columns: Any) -> Dataset:
+        return replace(self, proteins=self.proteins.with_columns(**columns))

@@ -40,10 +40,31 @@ _EDGES = Layout(
 
 @dataclass
 class Ontology:
-    """`level` is a term's shortest `is_a` path from its root.
+    """Terms, numbered parents first, and their links. Make one with `load` or `from_frame`.
 
-    `alt_ids` maps to term numbers, and so does `obsolete`, with -1 for a term that nothing replaces. `subsets`
-    lists the numbers of each subset's terms, and `xrefs` gives a term's id its links to EC, Rhea and MetaCyc.
+    Parameters
+    ----------
+    ids, names : list of str
+        By term number.
+    aspects : list of str
+        The namespaces.
+    aspect, level : ndarray
+        Each term's place among the `aspects`, and its shortest `is_a` path from its root.
+    parents : sparse array
+        Terms × terms, by `is_a` and `part_of` within an aspect.
+    alt_ids, obsolete : dict
+        The number of the term that stands for such an id, or -1 for one that nothing replaces.
+    version : str
+    subsets : dict
+        The numbers of each subset's terms.
+    xrefs : dict
+        The links of a term's id to EC, Rhea and MetaCyc.
+
+    Examples
+    --------
+    >>> edges = pl.DataFrame({"term": ["T:1", "T:2"], "parent": [None, "T:1"], "aspect": "toy"})
+    >>> Ontology.from_frame(edges).indices(["T:2"])
+    [1]
     """
 
     ids: list[str]
@@ -110,7 +131,11 @@ class Ontology:
 
     def locate(self, terms: pl.Series) -> np.ndarray:
         """Each term's row in `lookup`, or -1. For millions of rows this is far quicker than `resolve`."""
-        return _core.find_hashes(self.lookup["term"].hash().to_numpy(), terms.hash().to_numpy())
+        return terms.cast(self._known_ids, strict=False).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+
+    @cached_property
+    def _known_ids(self) -> pl.Enum:
+        return pl.Enum(self.lookup["term"])
 
     def resolve(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Add the `index` and `status` of each row's `term`; the status may also be unknown."""
@@ -135,6 +160,13 @@ class Ontology:
         """Where the sorted entries of each row and aspect begin. Terms are numbered one aspect after another."""
         count = len(self.aspects)
         return row_starts(entries.row * count + self.aspect.take(entries.col), entries.shape[0] * count)
+
+    def within(self, aspect: int, scores: sparse.csr_array) -> sparse.csr_array:
+        """Rows × terms, without those of other aspects."""
+        scores = scores.copy()
+        scores.data *= self.aspect[scores.indices] == aspect
+        scores.eliminate_zeros()
+        return scores
 
     def matrix(self, rows: Any, terms: Any, height: int, scores: Any = None) -> sparse.csr_array:
         """Rows × terms with `scores`, or ones, at the given places. Of repeats the highest stays."""

@@ -49,7 +49,7 @@ def load_problem(path: Path, positive: str | None = None, columns: ColumnNames |
         raise InputError.at(path, f"column {table.titles[fold or 0]!r} must put every row in one of at least two folds")
     numbers = pl.int_range(1, len(labels) + 1, eager=True).cast(pl.String)
     ids = numbers if id_place is None else table.as_text(id_place).fill_null(numbers)
-    features = table.features([label, id_place, fold])
+    features, _ = table.features([label, id_place, fold])
     order = _canonical_order(features, labels, folds)
     name = readable_name(path.name).split(".")[0]
     return Problem(

@@ -1,116 +1,150 @@
-"""Each protein's likeliest terms, described by all that the predictors say about them."""
+"""Each protein's likeliest terms, described by name by all that the first layer says about them."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from pfp.data.entries import best_in_rows, row_starts
+from pfp.data.entries import best_in_rows
 from pfp.data.ontology import Ontology
 from pfp.data.taxa import DOMAINS
-from pfp.ensembles.companions import Companions
-from pfp.predictors.base import FLOOR, UNKNOWN, Batch, Scored
-from pfp.predictors.transfer import Transfer, View, mean_of, sample
+from pfp.data.taxonomy import VIRUSES
+from pfp.ensembles.base_layer import BaseLayer
+from pfp.errors import ModelError
+from pfp.evidence.base import EvidenceSet
+from pfp.evidence.lineage import LINEAGE
+from pfp.predictors.base import Scored
+from pfp.predictors.shared.transfer import Transfer, View, mean_of, sample
 
-MOST_CANDIDATES = 250
-LEAST_BLEND = 0.008
-T = TypeVar("T")
+Columns = dict[str, np.ndarray]
 
 
 @dataclass
 class Candidates:
-    """Pairs of one of `height` proteins and a term of one aspect, and a column for each of their features."""
+    """Pairs of a protein's row and a term, by aspect and then by protein, and a column for each feature.
 
-    height: int
+    The features of `absent` predictors are not there, and count as those of a protein without evidence would.
+    """
+
     rows: np.ndarray
     terms: np.ndarray
-    columns: list[np.ndarray]
+    aspects: np.ndarray
+    features: Columns
+    absent: set[str]
+
+    def span(self, aspect: int) -> slice:
+        return slice(*np.searchsorted(self.aspects, [aspect, aspect + 1]))
+
+    def matrix(self, names: Sequence[str], span: slice, fillers: dict[str, float]) -> np.ndarray:
+        """Pairs × the named features."""
+        columns = np.empty((len(names), span.stop - span.start), dtype=np.float32)
+        for column, name in zip(columns, names, strict=True):
+            if name not in self.features:
+                require_absent(name, self.absent)
+            column[:] = self.features[name][span] if name in self.features else fillers.get(name, 0)
+        return columns.T
 
 
-def merge(parts: Sequence[Scored]) -> Scored:
-    merged = Scored(parts[0].height, parts[0].reference)
-    for part in parts:
-        merged.views |= part.views
-        merged.hints |= part.hints
-        merged.counts |= part.counts
-        merged.contexts |= part.contexts
-        merged.pairs += part.pairs
-    return merged
+def require_absent(name: str, absent: set[str]) -> None:
+    """Raise unless the feature is lacking because its predictor had no evidence."""
+    if name.partition(".")[0] not in absent:
+        raise ModelError(f"the model needs the feature {name}, which this release does not compute; train it again")
 
 
-def _log_odds(scores: np.ndarray) -> np.ndarray:
-    odds = scores + FLOOR
-    odds /= 1 + 10 * FLOOR - scores
-    return np.log(odds, out=odds)
+def likeliest(
+    views: list[View], least: float, share: float, most: int, ontology: Ontology
+) -> tuple[sparse.coo_array, np.ndarray]:
+    """The blend of each protein's `most` best terms in each aspect, and their ranks there.
 
-
-def _by_name(named: dict[str, T]) -> list[T]:
-    return [named[name] for name in sorted(named)]
-
-
-def describe(scored: Scored, batch: Batch, term_features: np.ndarray, companions: Companions) -> dict[int, Candidates]:
-    """By aspect. `term_features` has a row for every term of the ontology."""
-    ontology, height, aspects = scored.reference.ontology, len(batch), [each.index for each in scored.reference.aspects]
-    views, hints, counts = map(_by_name, (scored.views, scored.hints, scored.counts))
-    likely, ranks = _likeliest(views, ontology)
-    aspect_of = ontology.aspect.take(likely.col).astype(np.int32)
-    for within in (True, False):
-        expected = (companions.expected(likely, (aspect_of == aspect) == within, aspect) for aspect in aspects)
-        views.append(reduce(View.beside, expected))
-    relatives = [
-        Transfer(likely.row, likely.col, ontology.children, height).highest(1 - likely.data),
-        Transfer(likely.row, likely.col, ontology.parents, height).highest(likely.data),
-    ]
-
-    # From here on, pairs stand in groups: by aspect, and then by protein.
-    order = np.argsort(aspect_of, kind="stable")
-    rows, terms, own = likely.row[order], likely.col[order], likely.data[order]
-    groups = aspect_of[order] * height + rows
-    starts = row_starts(groups, len(ontology.aspects) * height)
-    said = sample([*views, *relatives, *hints, *counts], groups, terms, rounds=len(ontology.aspects))
-    viewed, (doubt_of_parents, best_child), hinted, counted = np.split(said, np.cumsum([len(views), 2, len(hints)]))
-    scores = [*viewed, own, 1 - doubt_of_parents, best_child]
-    columns = [
-        *scores,
-        *map(_log_odds, scores),
-        *hinted,
-        *np.log(1 + counted),
-        np.log(1 + ranks[order], dtype=np.float32),
-        *term_features.T.take(terms, axis=1),
-        *np.repeat(_about_groups(scored, batch, groups, own), np.diff(starts), axis=1),
-        *(values for features in scored.pairs for values in features(rows, terms)),
-    ]
-    spans = {aspect: slice(starts[aspect * height], starts[(aspect + 1) * height]) for aspect in aspects}
-    return {
-        aspect: Candidates(height, rows[span], terms[span], [column[span] for column in columns])
-        for aspect, span in spans.items()
-    }
-
-
-def _about_groups(scored: Scored, batch: Batch, groups: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """Features × aspects and proteins."""
-    aspects = len(scored.reference.ontology.aspects)
-    domains = (batch.domains == domain for domain in range(len(DOMAINS)))
-    origin = np.tile([batch.taxa != UNKNOWN, *domains, np.log(batch.lengths)], aspects)
-    highest = np.zeros(aspects * len(batch), dtype=np.float32)
-    np.maximum.at(highest, groups, own)
-    total = np.log1p(np.bincount(groups, own, len(highest)))
-    return np.array([*map(np.ravel, _by_name(scored.contexts)), *origin, highest, total], dtype=np.float32)
-
-
-def _likeliest(views: list[View], ontology: Ontology) -> tuple[sparse.coo_array, np.ndarray]:
-    """The views' propagated mean for each protein's best terms, and their ranks in their aspect."""
-    blend = ontology.propagate(mean_of(views, LEAST_BLEND)).tocoo()
-    scores = (blend.data * ~ontology.is_root.take(blend.col)).astype(np.float32)
+    The blend is the propagated mean of the `views`, from `least` up. They are this `share` of those that it is over,
+    and the others are 0.
+    """
+    blend = ontology.propagate(mean_of(views, least / share)).tocoo()
+    scores = (share * blend.data * ~ontology.is_root.take(blend.col)).astype(np.float32)
     starts = ontology.aspect_starts(blend)
     # A parent stands before its child, and so wins a tie: every kept term has its parents.
-    best, sizes = best_in_rows(starts, scores, MOST_CANDIDATES), np.diff(starts).clip(max=MOST_CANDIDATES)
+    best, sizes = best_in_rows(starts, scores, most), np.diff(starts).clip(max=most)
     ranks = np.full(len(scores), -1, dtype=np.int32)
     ranks[best] = np.arange(len(best)) - np.repeat(sizes.cumsum() - sizes, sizes)
     kept = np.flatnonzero((ranks >= 0) & (scores > 0))
     return sparse.coo_array((scores[kept], (blend.row[kept], blend.col[kept])), blend.shape), ranks[kept]
+
+
+def log_odds(scores: np.ndarray, floor: float) -> np.ndarray:
+    """Finite at 0 and at 1."""
+    return np.log((scores + np.float32(floor)) / (np.float32(1 + 10 * floor) - scores))
+
+
+def describe(
+    likely: sparse.coo_array, ranks: np.ndarray, scored: Scored, evidence: EvidenceSet, base: BaseLayer, floor: float
+) -> Candidates:
+    """The `likely` terms with their features. Each score comes with its log odds, under its name and `.odds`."""
+    assert base.statistics is not None
+    aspect_of = scored.ontology.aspect.take(likely.col).astype(np.int32)
+    order = np.argsort(aspect_of, kind="stable")
+    rows, terms, aspects, blend = likely.row[order], likely.col[order], aspect_of[order], likely.data[order]
+    groups = aspects * scored.height + rows
+
+    def at_pairs(views: dict[str, View]) -> Columns:
+        values: Any = sample(list(views.values()), groups, terms, rounds=len(scored.ontology.aspects)) if views else []
+        return dict(zip(views, values, strict=True))
+
+    scores = at_pairs(scored.scores | _cooccurring(likely, aspect_of, base) | _relatives(likely, scored.ontology))
+    scores |= {"blend.score": blend, "blend.lowest_parent": 1 - scores.pop("blend.doubt_of_parents")}
+    by_group = scored.contexts | _about_blend(groups, blend, scored)
+    features = {
+        **scores,
+        **{f"{name}.odds": log_odds(values, floor) for name, values in scores.items()},
+        **at_pairs(scored.hints),
+        **{name: np.log1p(values) for name, values in at_pairs(scored.counts).items()},
+        "blend.rank": np.log1p(ranks[order], dtype=np.float32),
+        **{f"term.{name}": values.take(terms) for name, values in base.statistics.columns_.items()},
+        **{name: values.take(groups) for name, values in by_group.items()},
+        **{name: values.take(rows) for name, values in _about_proteins(evidence, base).items()},
+        **{name: feature(rows, terms) for name, feature in scored.pairs.items()},
+    }
+    return Candidates(rows, terms, aspects, features, scored.absent)
+
+
+def _cooccurring(likely: sparse.coo_array, aspect_of: np.ndarray, base: BaseLayer) -> dict[str, View]:
+    """How often each term goes with the protein's other likely terms, in its own aspect and in the others."""
+    assert base.cooccurrence is not None
+    views = {}
+    for name, is_within in {"cooccurrence.within": True, "cooccurrence.across": False}.items():
+        aspects = base.cooccurrence.shares_
+        parts = (base.cooccurrence.expected(likely, (aspect_of == each) == is_within, each) for each in aspects)
+        views[name] = reduce(View.beside, parts)
+    return views
+
+
+def _relatives(likely: sparse.coo_array, ontology: Ontology) -> dict[str, View]:
+    height = likely.shape[0]
+    return {
+        "blend.doubt_of_parents": Transfer(likely.row, likely.col, ontology.children, height).highest(1 - likely.data),
+        "blend.best_child": Transfer(likely.row, likely.col, ontology.parents, height).highest(likely.data),
+    }
+
+
+def _about_blend(groups: np.ndarray, blend: np.ndarray, scored: Scored) -> Columns:
+    """Its highest and its sum, for each aspect and protein."""
+    highest = np.zeros(len(scored.ontology.aspects) * scored.height, dtype=np.float32)
+    np.maximum.at(highest, groups, blend)
+    return {"blend.highest": highest, "blend.total": np.log1p(np.bincount(groups, blend, len(highest)))}
+
+
+def _about_proteins(evidence: EvidenceSet, base: BaseLayer) -> Columns:
+    assert base.statistics is not None
+    lineage = evidence[LINEAGE]
+    return {
+        "protein.length": np.log(evidence.lengths),
+        "protein.taxon_known": np.isin(lineage.taxa, base.statistics.taxa_),
+        "protein.lineage_depth": lineage.depth,
+        "protein.virus": lineage.clades[:, 0] == VIRUSES,
+        **{f"protein.{name}": flags for name, flags in zip(DOMAINS, lineage.domains_of_life.T, strict=True)},
+        **{f"has.{name}": evidence.mask(name) for name in base.sources},
+    }

@@ -15,10 +15,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from pfp.ensembles.averages import Mean
+from pfp.evidence.matrix import FeatureMatrix
 from pfp.learners.bag import Queries
-from pfp.learners.base import Learner, Model
+from pfp.learners.base import BagModel, Learner
 from pfp.learners.diagram import Diagram, Node
 from pfp.learners.linear import Hyperplane
+from pfp.learners.nearest import Examples
 
 
 class _OnDenseScores:
@@ -72,7 +74,7 @@ def _tree(*columns: np.ndarray) -> Diagram:
     return Diagram.from_nodes([Node(*node) for node in zip(features, _at_or_below(thresholds), *rest, strict=True)])
 
 
-def freeze(ensemble: Any) -> Model:
+def freeze(ensemble: Any) -> BagModel:
     """A model that scores a matrix of base scores as `ensemble` does."""
     if isinstance(ensemble, Learner):
         return ensemble.model_
@@ -96,3 +98,17 @@ def freeze(ensemble: Any) -> Model:
         total.values, total.log_odds = total.values * len(trees), True
         return total
     return Hyperplane(ensemble.coef_[0], float(ensemble.intercept_[0]), unit_rows=False)
+
+
+# The only classes that a saved model can name.
+_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Diagram, Hyperplane, Examples, Picks, Gaussians, Votes)}
+
+
+def as_values(model: BagModel) -> dict[str, Any]:
+    """Its kind and its fields, without the training features that a nearest neighbour points to."""
+    return {"kind": type(model).__name__} | {name: value for name, value in vars(model).items() if name != "features"}
+
+
+def from_values(values: dict[str, Any], features: FeatureMatrix | None = None) -> Any:
+    given = {name: value for name, value in values.items() if name != "kind"}
+    return Examples(features, **given) if features and values["kind"] == "Examples" else _KINDS[values["kind"]](**given)

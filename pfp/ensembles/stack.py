@@ -2,132 +2,166 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
+from pfp.data.dataset import AspectLabels, Dataset
 from pfp.data.entries import values_at
-from pfp.data.ontology import Ontology
-from pfp.ensembles.candidates import Candidates, describe
-from pfp.ensembles.companions import Companions
-from pfp.metrics.accretion import information_accretion
-from pfp.predictors.base import AspectLabels, Batch, Reference, Scored
-from pfp.predictors.layers import Lesson, Trained, layer_arrays, new_network, train_networks
-from pfp.store.arrays import Bundle
-
-LAYERS, NETWORKS = (64, 32), 2
-STAGES = ((2e-3, 3), (5e-4, 2), (1e-4, 1))
-CALIBRATION_BINS = 40
-LEAST_SCORE = 0.01
+from pfp.ensembles.base_layer import BaseLayer
+from pfp.ensembles.candidates import Candidates, describe, likeliest, log_odds, require_absent
+from pfp.evidence.base import EvidenceSet
+from pfp.predictors.base import Scored
+from pfp.predictors.shared.networks import Layers, NetworkFit, fit_networks, network_outputs, new_network
+from pfp.predictors.shared.transfer import View
 
 
+class Examples(NamedTuple):
+    """Candidates of one aspect for the stack to learn from: their `proteins` are rows of the dataset."""
+
+    aspect: int
+    proteins: np.ndarray
+    terms: np.ndarray
+    features: np.ndarray
+
+
+@dataclass
 class Stack:
-    """Its scores are calibrated, and never exceed a parent's."""
+    """It learns from out-of-fold scores. Its own are calibrated, and never exceed a parent's.
 
-    def __init__(self, reference: Reference, state: Bundle | None = None) -> None:
-        self.reference, self.state = reference, state or Bundle()
-        self.companions = Companions(self.state)
+    It holds the names of its `features_` and of the `proposers_`, the scores whose mean picks each protein's
+    `n_candidates` in an aspect. So what else a later release computes cannot move its scores.
+    """
 
-    def note_terms(self, rows: np.ndarray) -> None:
-        """Describe each term from the labels of these training proteins."""
-        ontology, labels = self.reference.ontology, self.reference.labels[rows]
-        counts = np.bincount(labels.indices, minlength=len(ontology))
-        children = np.bincount(ontology.parents.indices, minlength=len(ontology))
-        columns = [
-            np.log1p(counts),
-            information_accretion(labels, ontology),
-            np.minimum(ontology.level, 15),
-            np.log1p(children),
+    widths: Sequence[int] = (64, 32)
+    n_networks: int = 2
+    schedule: Sequence[Sequence[float]] = ((2e-3, 3), (5e-4, 2), (1e-4, 1))
+    penalty: float = 0.01
+    n_candidates: int = 250
+    least_blend: float = 0.008
+    odds_floor: float = 0.002
+    fewest_terms: int = 5
+    calibration_bins: int = 40
+    random_state: int = 0
+
+    def name_features(self, scored: Scored, evidence: EvidenceSet, base: BaseLayer) -> None:
+        """Take the names from proteins among which every predictor has some to score."""
+        self.proposers_ = list(scored.scores)
+        self.features_ = list(self.candidates(scored, evidence, base).features)
+
+    def candidates(self, scored: Scored, evidence: EvidenceSet, base: BaseLayer) -> Candidates:
+        for name in set(self.proposers_) - scored.scores.keys():
+            require_absent(name, scored.absent)
+        views = [scored.scores[name] for name in self.proposers_ if name in scored.scores]
+        views = views or [View.of(sparse.csr_array((scored.height, len(scored.ontology))))]
+        share = len(views) / len(self.proposers_)
+        likely, ranks = likeliest(views, self.least_blend, share, self.n_candidates, scored.ontology)
+        return describe(likely, ranks, scored, evidence, base, self.odds_floor)
+
+    def _inputs(self, candidates: Candidates, aspect: int) -> np.ndarray:
+        of_zero = float(log_odds(np.float32(0), self.odds_floor))  # type: ignore[arg-type]
+        fillers = {name: of_zero for name in self.features_ if name.endswith(".odds")}
+        return candidates.matrix(self.features_, candidates.span(aspect), fillers)
+
+    def examples(self, candidates: Candidates, rows: np.ndarray, dataset: Dataset) -> list[Examples]:
+        """`rows` are the scored proteins'. An aspect learns only from those annotated in it: of others, nothing is
+        known.
+        """
+        found = []
+        for aspect in dataset.aspects:
+            span = candidates.span(aspect.index)
+            proteins = rows[candidates.rows[span]]
+            kept = aspect.annotated[proteins]
+            features = self._inputs(candidates, aspect.index).astype(np.float16)[kept]
+            found.append(Examples(aspect.index, proteins[kept], candidates.terms[span][kept], features))
+        return found
+
+    def fit(self, examples: Iterable[Examples], dataset: Dataset, threads: int) -> Self:
+        parts: dict[int, list[Examples]] = {aspect.index: [] for aspect in dataset.aspects}
+        for each in examples:
+            parts[each.aspect].append(each)
+        self.networks_: dict[int, list[Layers]] = {}
+        self.calibration_: dict[int, np.ndarray] = {}
+        for aspect in dataset.aspects:
+            self._fit_aspect(aspect, parts.pop(aspect.index), threads)
+        return self
+
+    def _fit_aspect(self, aspect: AspectLabels, parts: list[Examples], threads: int) -> None:
+        proteins = np.concatenate([each.proteins for each in parts])
+        labels = values_at(aspect.labels, proteins, np.concatenate([each.terms for each in parts])) > 0
+        if labels.all() or not labels.any():
+            return
+        features = np.concatenate([each.features for each in parts], dtype=np.float32)
+        parts.clear()
+        mean, scale = _standardise(features)
+        # CAFA's measures count every protein alike, however many terms it has. Calibration undoes the bias.
+        weights = aspect.sparseness(proteins, self.fewest_terms).astype(np.float32)
+        weights /= weights.mean()
+        batch_size, fits = int(np.clip(len(labels) // 150, 2, 1024)), {}
+        for number in range(self.n_networks):
+            network = new_network(self.widths, self.penalty, batch_size, self.random_state + number)
+            fits[number] = NetworkFit(network, features, labels, self.schedule, weights)
+        self.networks_[aspect.index] = [
+            on_raw_inputs(each, mean, scale) for each in fit_networks(fits, threads).values()
         ]
-        self.state.arrays["terms"] = np.array(columns, dtype=np.float32).T
-        self.companions.fit(self.reference, rows)
 
-    def candidates(self, scored: Scored, batch: Batch) -> dict[int, Candidates]:
-        return describe(scored, batch, self.state.arrays["terms"], self.companions)
+    def calibrate(self, scores: sparse.csr_array, rows: np.ndarray, dataset: Dataset) -> None:
+        """`scores` are its own before any calibration, for `rows` that it was not fitted on."""
+        found = scores.tocoo()
+        for aspect in dataset.aspects:
+            kept = (dataset.ontology.aspect[found.col] == aspect.index) & aspect.annotated[rows[found.row]]
+            kept &= ~dataset.ontology.is_root[found.col]
+            if kept.any():
+                labels = values_at(aspect.labels, rows[found.row[kept]], found.col[kept]) > 0
+                self.calibration_[aspect.index] = _calibration(found.data[kept], labels, self.calibration_bins)
 
-    def fit(self, rows: np.ndarray, parts: Iterable[dict[int, Candidates]], seed: int, threads: int) -> None:
-        """`rows` are training proteins that the predictors were not fitted on, and `parts` their candidates in turn."""
-        arrays, lessons, examples = self.state.arrays, {}, {}
-        for aspect, (proteins, terms, features) in _examples(rows, parts, self.reference.aspects):
-            key = str(aspect.index)
-            labels = values_at(aspect.labels, proteins, terms) > 0
-            if labels.all() or not labels.any():
-                continue
-            arrays[f"{key}.mean"] = features.mean(axis=0, dtype=np.float64).astype(np.float32)
-            features -= arrays[f"{key}.mean"]
-            squares = np.einsum("ij,ij->j", features, features)
-            arrays[f"{key}.scale"] = np.sqrt(squares / len(features)) + np.float32(0.01)
-            features /= arrays[f"{key}.scale"]
-            # CAFA's measures count every protein alike, however many terms it has. Calibration undoes the bias.
-            weights = aspect.sparseness[proteins] / aspect.sparseness[proteins].mean()
-            size, weights = int(np.clip(len(labels) // 150, 2, 1024)), weights.astype(np.float32)
-            for number in range(NETWORKS):
-                network = new_network(LAYERS, 0.01, size, seed + number)
-                lessons[f"{key}.{number}"] = Lesson(network, features, labels, STAGES, weights)
-            examples[aspect.index] = proteins, terms, features, labels
-        for name, network in train_networks(lessons, threads).items():
-            arrays |= layer_arrays(network, name)
-        for index, (proteins, terms, features, labels) in examples.items():
-            blocks = np.array_split(features, 1 + len(labels) // 10**4)
-            raw = np.concatenate([self._raw(index, list(block.T), standard=True) for block in blocks])
-            consistent = self._consistent(proteins, terms, raw, len(self.reference.training))
-            arrays[f"{index}.calibration"] = _calibration(values_at(consistent, proteins, terms), labels)
-
-    def score(self, candidates: dict[int, Candidates], height: int) -> sparse.csr_array:
-        arrays, parts = self.state.arrays, [(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))]
-        for aspect, found in candidates.items():
-            if f"{aspect}.mean" in arrays and len(found.rows):
-                raw = self._raw(aspect, found.columns)
-                # Calibration never falls, so it may come before propagation.
-                parts.append((found.rows, found.terms, np.interp(raw, *arrays[f"{aspect}.calibration"])))
-        rows, terms, scores = map(np.concatenate, zip(*parts, strict=True))
-        return published(self._consistent(rows, terms, scores, height), self.reference.ontology)
-
-    def _raw(self, aspect: int, columns: Sequence[np.ndarray], standard: bool = False) -> np.ndarray:
-        arrays = self.state.arrays
-        units = None if standard else (arrays[f"{aspect}.mean"], arrays[f"{aspect}.scale"])
-        networks = (Trained(arrays, f"{aspect}.{number}", units) for number in range(NETWORKS))
-        return np.mean([network.outputs(columns)[:, 0] for network in networks], axis=0)
-
-    def _consistent(self, rows: np.ndarray, terms: np.ndarray, scores: np.ndarray, height: int) -> sparse.csr_array:
-        ontology = self.reference.ontology
-        return ontology.propagate(sparse.csr_array((scores, (rows, terms)), (height, len(ontology))))
+    def score(self, scored: Scored, evidence: EvidenceSet, base: BaseLayer) -> sparse.csr_array:
+        """Proteins × terms."""
+        candidates = self.candidates(scored, evidence, base)
+        scores = np.zeros(len(candidates.rows))
+        for aspect, networks in self.networks_.items():
+            inputs = self._inputs(candidates, aspect)
+            raw = np.mean([network_outputs(layers, inputs)[:, 0] for layers in networks], axis=0)
+            # Calibration never falls, so it may come before propagation.
+            is_calibrated = aspect in self.calibration_
+            scores[candidates.span(aspect)] = np.interp(raw, *self.calibration_[aspect]) if is_calibrated else raw
+        return scored.ontology.propagate(
+            scored.ontology.matrix(candidates.rows, candidates.terms, scored.height, scores)
+        )
 
 
-def published(scores: sparse.csr_array, ontology: Ontology) -> sparse.csr_array:
-    """To three decimals, without roots and the faintest scores."""
-    scores.data = scores.data.round(3)
-    scores.data[(scores.data < LEAST_SCORE) | ontology.is_root.take(scores.indices)] = 0
-    scores.eliminate_zeros()
-    return scores
+def _standardise(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In place. Returns each feature's mean and scale.
+
+    What the networks have hardly seen, such as another domain of life, must not seem a huge input. So a flag is never
+    stretched much, and a feature that is constant here counts for nothing.
+    """
+    low, high = features.min(axis=0), features.max(axis=0)
+    mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
+    features -= mean
+    spread = np.sqrt(np.einsum("ij,ij->j", features, features) / len(features)) + np.float32(0.01)
+    scale = np.where(low == high, np.inf, np.maximum(spread, np.minimum(high - low, 1) / 4)).astype(np.float32)
+    features /= scale
+    return mean, scale
 
 
-def _examples(
-    rows: np.ndarray, parts: Iterable[dict[int, Candidates]], aspects: Sequence[AspectLabels]
-) -> Iterator[tuple[AspectLabels, list[np.ndarray]]]:
-    """An aspect learns only from proteins annotated in it: of the others, nothing is known."""
-    pieces: dict[int, list[tuple[np.ndarray, ...]]] = {aspect.index: [] for aspect in aspects}
-    for part in parts:
-        for aspect in aspects:
-            found = part[aspect.index]
-            kept = aspect.annotated[rows[found.rows]]
-            features = np.array(found.columns, dtype=np.float32).T[kept]
-            pieces[aspect.index].append((rows[found.rows[kept]], found.terms[kept], features))
-        rows = rows[found.height :]
-    for aspect in aspects:
-        yield aspect, list(map(np.concatenate, zip(*pieces.pop(aspect.index), strict=True)))
+def on_raw_inputs(layers: Layers, mean: np.ndarray, scale: np.ndarray) -> Layers:
+    """The network that gives, for raw inputs, what this one gives for standardised ones."""
+    (weights, biases), *rest = layers
+    return [[weights / scale[:, None], biases - (mean / scale) @ weights], *rest]
 
 
-def _calibration(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def _calibration(scores: np.ndarray, labels: np.ndarray, n_bins: int) -> np.ndarray:
     """Points of a rising line from raw score to observed precision."""
     from sklearn.isotonic import IsotonicRegression
 
-    bins = np.unique((np.sqrt(scores) * CALIBRATION_BINS).astype(int), return_inverse=True)[1]
+    bins = np.unique((np.sqrt(scores) * n_bins).astype(int), return_inverse=True)[1]
     sizes = np.bincount(bins)
     means = np.bincount(bins, scores) / sizes
-    # A few made-up calls that are just as precise as they claim steady the bins that hold little.
-    precision = IsotonicRegression().fit_transform(
-        means, (np.bincount(bins, labels) + 20 * means) / (sizes + 20), sample_weight=sizes
-    )
+    # Made-up calls that are just as precise as they claim steady the bins that hold little.
+    observed = (np.bincount(bins, labels) + 200 * means) / (sizes + 200)
+    precision = IsotonicRegression().fit_transform(means, observed, sample_weight=sizes)
     return np.array([np.r_[0, means, 1], np.r_[0, precision, max(precision[-1], 0.999)]])

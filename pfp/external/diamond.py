@@ -9,17 +9,25 @@ import shutil
 import signal
 import subprocess
 from collections.abc import Collection
+from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from pfp.errors import ProgramError
-from pfp.formats.fasta import as_fasta
-from pfp.store.atomic import scratch_folder
+from pfp.errors import ProgramError, require_choice
+from pfp.store.atomic import scratch_folder, writing
 
 LOWEST_VERSION = (2, 1)
 INSTALL = "install it with apt (diamond-aligner), with conda (bioconda's diamond) or from github.com/bbuchfink/diamond"
 _FULL_DISK = "No space left|Disk quota|Error writing file"
-_SCHEMA = {"query": pl.Int32, "subject": pl.Int32, "identity": pl.Float32, "length": pl.Float32, "bits": pl.Float32}
+_SCHEMA = {
+    **dict.fromkeys(("query", "subject"), pl.Int32),
+    **dict.fromkeys(("identity", "length", "bits"), pl.Float32),
+    "evalue": pl.Float64,
+    **dict.fromkeys(("first", "last"), pl.Float32),
+}
+# A model names its sensitivity, and must not be able to pass DIAMOND any other flag.
+SENSITIVITIES = ("default", "mid-sensitive", "sensitive", "more-sensitive", "very-sensitive", "ultra-sensitive")
 
 
 def is_installed() -> bool:
@@ -50,20 +58,74 @@ def version() -> str:
     return found[1]
 
 
-def search(queries: Collection[str], subjects: Collection[str], most: int, threads: int) -> pl.DataFrame:
-    """Hits with an E-value up to 0.001, `most` a query (0 for all), between positions in the two lists."""
-    version()
+def _numbered(sequences: Collection[str], path: Path) -> Path:
+    with path.open("w") as file:
+        for number, sequence in enumerate(sequences):
+            # DIAMOND refuses a peptide whose letters could all be bases.
+            file.write(f">{number}\n{sequence}{'' if sequence.strip('ACGTN') else 'X'}\n")
+    return path
+
+
+def make_database(sequences: Collection[str], path: Path, threads: int) -> None:
+    """Its sequences are named by their positions. The file appears whole or not at all."""
     with scratch_folder() as folder:
-        for file, sequences in (("queries", queries), ("subjects", subjects)):
-            (folder / file).write_text(as_fasta(map(str, range(len(sequences))), sequences))
+        fasta = _numbered(sequences, folder / "sequences")
+        _run("makedb", "--in", fasta, "--db", folder / "made.dmnd", "--threads", threads, "--quiet")
+        with (folder / "made.dmnd").open("rb") as made, writing(path) as file:
+            shutil.copyfileobj(made, file, 1 << 22)
+
+
+def is_database(path: Path, size: int) -> bool:
+    """Whether the file is a whole database of so many sequences."""
+    try:
+        found = re.search(r"Sequences\W+(\d+)", _run("dbinfo", "--db", path)) if path.exists() else None
+    except ProgramError:
+        return False
+    return found is not None and int(found[1]) == size
+
+
+def cluster(database: Path, size: int, identity: int, threads: int) -> np.ndarray:
+    """For each of the database's sequences, the position of its cluster's representative.
+
+    `identity` is a percentage.
+    """
+    with scratch_folder() as folder:
+        options = "--approx-id", identity, "--memory-limit", "4G", "--threads", threads, "--tmpdir", folder, "--quiet"
+        _run("linclust", "--db", database, "--out", folder / "clusters", *options)
+        pairs = pl.read_csv(folder / "clusters", separator="\t", has_header=False).to_numpy()
+    representatives = np.arange(size, dtype=np.int32)
+    representatives[pairs[:, 1]] = pairs[:, 0]
+    return representatives
+
+
+def search(
+    queries: Collection[str],
+    database: Path,
+    sensitivity: str,
+    most: int,
+    evalue: float,
+    indexes_queries: bool,
+    residues: int,
+    threads: int,
+) -> pl.DataFrame:
+    """Hits up to this `evalue` among so many `residues`, `most` a query (0 for all), by positions.
+
+    Indexing the queries is far quicker when the database is much the larger.
+    """
+    require_choice("sensitivity", sensitivity, SENSITIVITIES)
+    if not len(queries):
+        return pl.DataFrame(schema=_SCHEMA).with_columns(span=pl.col("length"))
+    with scratch_folder() as folder:
         _run(
-            *("blastp", "--query", folder / "queries", "--db", folder / "subjects", "--out", folder / "hits"),
-            *("--more-sensitive", "--max-target-seqs", most, "--threads", threads, "--tmpdir", folder),
+            *("blastp", "--query", _numbered(queries, folder / "queries"), "--db", database, "--out", folder / "hits"),
+            *([] if sensitivity == "default" else [f"--{sensitivity}"]),
+            *("--max-target-seqs", int(most), "--evalue", float(evalue), "--dbsize", residues),
+            *("--threads", threads, "--tmpdir", folder),
             # Left to choose its algorithm by the size of the input, DIAMOND finds slightly different hits.
-            *("--algo", 0),
+            *("--algo", int(indexes_queries)),
             # One chunk nearly halves the time of a small search, for about 10 bytes a residue.
-            *("--index-chunks", 1, "--ignore-warnings", "--quiet"),
-            *("--outfmt", 6, "qseqid", "sseqid", "pident", "length", "bitscore"),
+            *("--index-chunks", 1, "--quiet"),
+            *("--outfmt", 6, "qseqid", "sseqid", "pident", "length", "bitscore", "evalue", "qstart", "qend"),
         )
         hits = pl.read_csv(folder / "hits", separator="\t", has_header=False, schema=_SCHEMA, raise_if_empty=False)
-    return hits.with_columns(pl.col("identity") / 100)
+    return hits.with_columns(pl.col("identity") / 100, span=pl.col("last") - pl.col("first") + 1)

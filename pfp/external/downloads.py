@@ -30,6 +30,10 @@ class Refusal(ProgramError):
     """The site gave an answer that another try would not change."""
 
 
+class NotFound(ProgramError):
+    """The site has no such file."""
+
+
 def download(url: str, path: Path, check: Callable[[Path], None], on_progress: Callable[[float], None]) -> None:
     """The file appears only when it is whole.
 
@@ -114,7 +118,8 @@ def _receive(session: requests.Session, url: str, part: _Part, on_progress: Call
             raise InputError.at(url, "the part that was fetched earlier does not fit")
         if not response.ok:
             answer = f"{response.status_code} {response.reason}"
-            raise ProgramError(f"cannot fetch {url} ({answer}); check the name, or try again later")
+            kind = NotFound if response.status_code == requests.codes.not_found else ProgramError
+            raise kind(f"cannot fetch {url} ({answer}); check the name, or try again later")
         if response.headers.get("Content-Type", "").startswith("text/html"):
             raise Refusal("the answer is a web page; check the address")
         if response.status_code != requests.codes.partial_content:

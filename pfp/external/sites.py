@@ -1,4 +1,4 @@
-"""Where GO and UniProt publish their files."""
+"""Where GO, UniProt and NCBI publish their files."""
 
 from __future__ import annotations
 
@@ -34,4 +34,11 @@ PROTEOME = Published(
 SWISSPROT = Published(
     "uniprot_sprot.dat.gz",
     "https://ftp.uniprot.org/pub/databases/uniprot/current_release/knowledgebase/complete/uniprot_sprot.dat.gz",
+)
+_GO_SOURCES = "https://raw.githubusercontent.com/geneontology/go-ontology/master/src"
+TAXONOMY = Published("taxdump.tar.gz", "https://ftp.ncbi.nlm.nih.gov/pub/taxonomy/taxdump.tar.gz")
+CONSTRAINTS = (
+    Published("only_in_taxon.tsv", f"{_GO_SOURCES}/taxon_constraints/only_in_taxon.tsv"),
+    Published("never_in_taxon.tsv", f"{_GO_SOURCES}/taxon_constraints/never_in_taxon.tsv"),
+    Published("go-taxon-groupings.obo", f"{_GO_SOURCES}/ontology/imports/go-taxon-groupings.obo"),
 )

@@ -30,6 +30,15 @@ def is_queued(jobs: Iterable[str]) -> bool:
     return "Invalid job id" not in done.stderr if done.returncode else bool(done.stdout.strip())
 
 
+def pause_after(seconds: float) -> float:
+    """How long to wait before asking again: a long job need not trouble the controller often."""
+    return min(60, 2 + seconds / 20)
+
+
+def cancel(job: str) -> None:
+    subprocess.run(["scancel", job], capture_output=True)
+
+
 @contextmanager
 def outside_any_job() -> Iterator[None]:
     """Jobs submitted from inside an allocation would inherit its cores and memory, and then fail to start."""

@@ -26,9 +26,10 @@ FAILED_STREAM = "Error encountered when streaming data"
 
 
 def read_fasta(path: Path) -> Iterator[pl.DataFrame]:
-    """Blocks with the columns id, word, second_word, description, entry_name, organism, taxon, sequence and line.
+    """Blocks with the columns id, word, second_word, entry_name, organism, taxon, sequence and line.
 
-    The column `not_protein` says what a record is instead, and is null for a protein.
+    `description` is the header after its first word, and `product` and `gene` are the names in it. The column
+    `not_protein` says what a record is instead, and is null for a protein.
     """
     count, nucleotides, first_dna = 0, 0, None
     for block in _blocks(path):
@@ -38,7 +39,10 @@ def read_fasta(path: Path) -> Iterator[pl.DataFrame]:
         yield block
     if first_dna is not None and 2 * nucleotides > count:
         refuse(
-            path, first_dna, pl.lit(True), "{word} looks like DNA or RNA; give protein sequences, such as a .faa file"
+            path,
+            first_dna,
+            pl.lit(True),
+            "{word} looks like DNA or RNA; give protein sequences, such as a .faa file, or contigs as query.genome",
         )
 
 
@@ -89,8 +93,11 @@ def _parse(path: Path, text: str, first_line: int) -> pl.DataFrame:
     refuse(path, rows, length == 0, "{word} has no sequence; remove its header")
     refuse(path, rows, length > MAX_RESIDUES, f"{{word}} is longer than the limit of {MAX_RESIDUES:,} residues")
     refuse(path, rows, sequence.str.contains("[^A-Z]"), "the sequence of {word} holds more than letters; mend it")
+    description = pl.col("description")
     return with_taxon_ids(path, rows).with_columns(
         id=pl.coalesce(word.str.extract(r"^(?i:sp|tr)\|([^|]+)"), word),
+        product=description.str.replace(r"(^| )[A-Z]{2}=.*| \[[^\]]*\]$", "").replace("", None),
+        gene=description.str.extract(r"\bGN=(\S+)").fill_null(description.str.extract(r"\[gene=([^\]]+)\]")),
         entry_name=word.str.extract(r"^(?i:sp|tr)\|[^|]+\|([^|]+)"),
         not_protein=_other_kind(sequence),
     )

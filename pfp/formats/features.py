@@ -21,6 +21,8 @@ from pfp.formats.wide import ID_NAMES, id_places, open_wide, read_wide, read_wid
 log = logging.getLogger(__name__)
 
 NAMES = {"protein": ID_NAMES, "label": ("label|class|cls|outcome", "y"), "fold": ("folds?",)}
+# Between a text column's name and one of its values.
+VALUE_MARK = " is "
 # Fewer rows than this could count upwards by chance.
 _FEWEST_NUMBERED_ROWS = 20
 
@@ -40,33 +42,31 @@ class FeatureTable:
         values = pl.Series(self.values[:, [place]].toarray()[:, 0])
         return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
 
-    def features(self, without: Sequence[int | None]) -> sparse.csr_array:
-        """The other columns as numbers, less any ids, with one column for each value of a text column."""
+    def features(self, without: Sequence[int | None]) -> tuple[sparse.csr_array, list[str]]:
+        """The other columns as numbers, less any ids, and their names. A text column gives one for each value."""
         ids = [place for place in id_places(self.titles) if place not in without]
         if ids:
             log.info(f"{self.path}: {', '.join(repr(self.titles[place]) for place in ids)} are ids, not features.")
-        skipped = {*without, *ids}
-        if 0 not in skipped and 0 not in self.text:
+        places = sorted(set(range(len(self.titles))) - {*without, *ids})
+        numeric = [place for place in places if place not in self.text]
+        if 0 in numeric:
             self._refuse_row_numbers()
-        parts = [
-            self.values[
-                :, [place for place in range(len(self.titles)) if place not in skipped and place not in self.text]
-            ]
-        ]
-        for place, cells in sorted(self.text.items()):
-            if place not in skipped and cells.count():
-                parts.append(self._indicators(place, cells))
+        parts, names = [self.values[:, numeric]], [self.titles[place] for place in numeric]
+        for place in places:
+            if place in self.text and self.text[place].count():
+                indicators = self._indicators(place)
+                parts.append(sparse.csr_array(indicators.to_numpy().astype(np.float32)))
+                names += indicators.columns
         matrix = sparse.hstack(parts, format="csr")
         if not matrix.shape[1] or np.isinf(matrix.data).any():
             raise InputError.at(self.path, "expected columns of finite numbers to learn from")
-        return matrix
+        return matrix, names
 
-    def _indicators(self, place: int, cells: pl.Series) -> sparse.csr_array:
+    def _indicators(self, place: int) -> pl.DataFrame:
+        title, cells = self.titles[place], self.text[place]
         if cells.n_unique() > max(20, len(cells) / 2):
-            raise InputError.at(
-                self.path, f"column {self.titles[place]!r} is free text; remove it or name it as data.id"
-            )
-        return sparse.csr_array(cells.str.to_lowercase().to_dummies().to_numpy().astype(np.float32))
+            raise InputError.at(self.path, f"column {title!r} is free text; remove it or name it as data.id")
+        return cells.rename(title).str.to_lowercase().to_dummies(separator=VALUE_MARK)
 
     def _refuse_row_numbers(self) -> None:
         """Tables are often sorted by class, which the row's number would then give away."""

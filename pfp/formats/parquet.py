@@ -1,14 +1,16 @@
-"""Parquet, read a block at a time."""
+"""Parquet, read a block at a time and written whole."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 
 import polars as pl
 
 from pfp.errors import InputError
+from pfp.store.atomic import write_bytes
 
 
 def is_parquet(path: Path) -> bool:
@@ -36,3 +38,13 @@ def parquet_blocks(path: Path, cells: int = 1 << 22) -> Iterator[pl.DataFrame]:
         step = max(1, cells // max(1, len(table.collect_schema())))
         for start in range(0, max(height, 1), step):
             yield table.slice(start, step).collect()
+
+
+def write_parquet(path: Path, rows: pl.DataFrame, is_small: bool = False) -> bytes:
+    """Quickly, or else so that it `is_small`. Returns the file's content."""
+    # polars reports a full disk as an error of its own, so it writes to memory.
+    rows.write_parquet(
+        buffer := BytesIO(), compression="zstd" if is_small else "lz4", statistics=False, row_group_size=1 << 16
+    )
+    write_bytes(path, content := buffer.getvalue())
+    return content

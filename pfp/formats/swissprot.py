@@ -2,40 +2,45 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+
+import polars as pl
 
 from pfp.errors import InputError
 from pfp.formats.text import blocks
 
-_ENTRY = re.compile(
-    r"ID   (\S+).*?\nAC   (\w+).*?\nOC   (\w+).*?\nOX   NCBI_TaxID=(\d+).*\nSQ   [^\n]*\n(.*)", re.DOTALL
-)
-_ANNOTATION = re.compile(r"\nDR   GO; (GO:\d+);.*; ([A-Z]+):")
+_REQUIRED = ("name", "accession", "taxon", "sequence")
 
 
-class SwissProtEntry(NamedTuple):
-    """`annotations` are terms with their evidence codes, and `domain` is the first rank of the lineage."""
+def read_entries(path: Path) -> Iterator[pl.DataFrame]:
+    """Blocks of entries, with the columns that `_fields` lists.
 
-    name: str
-    accession: str
-    domain: str
-    taxon: str
-    sequence: str
-    annotations: list[tuple[str, str]]
-
-
-def read_entries(path: Path) -> Iterator[SwissProtEntry]:
+    `domain` is the first rank of the lineage. Each annotation is a term and an evidence code.
+    """
     rest = ""
     for _, text in blocks(path):
         *entries, rest = (rest + text).split("\n//\n")
-        for entry in entries:
-            if not (found := _ENTRY.match(entry)):
-                raise InputError.at(path, "this is not Swiss-Prot's flat file; fetch uniprot_sprot.dat.gz")
-            yield SwissProtEntry(
-                found[1], found[2], found[3], found[4], "".join(found[5].split()), _ANNOTATION.findall(entry)
-            )
+        rows = pl.DataFrame({"entry": entries}, {"entry": pl.String}).select(**_fields(pl.col("entry")))
+        if any(rows[name].has_nulls() for name in _REQUIRED):
+            raise InputError.at(path, "this is not Swiss-Prot's flat file; fetch uniprot_sprot.dat.gz")
+        yield rows
     if rest.strip():
         raise InputError.at(path, "the last entry is cut short; fetch the file again")
+
+
+def _fields(entry: pl.Expr) -> dict[str, pl.Expr]:
+    # The sources of a value follow it in braces. An organism's common names follow it in brackets.
+    annotation = r"\nDR   GO; (?P<term>GO:\d+);.*; (?P<evidence>[A-Z]+):"
+    return {
+        "name": entry.str.extract(r"^ID   (\S+)"),
+        "accession": entry.str.extract(r"\nAC   (\w+)"),
+        "product": entry.str.extract(r"\nDE   RecName: Full=([^\n]+?)(?: \{[^\n]*|;?)\n"),
+        "gene": entry.str.extract(r"\nGN   Name=([^\s;]+)"),
+        "organism": entry.str.extract(r"\nOS   ([^\n]+?)(?: \(|\.?\n)"),
+        "domain": entry.str.extract(r"\nOC   (\w+)").str.to_lowercase(),
+        "taxon": entry.str.extract(r"\nOX   NCBI_TaxID=(\d+)"),
+        "changed": entry.str.extract(r"\nDT   ([\w-]+), entry version").str.to_date("%d-%b-%Y", strict=False),
+        "sequence": entry.str.extract(r"(?s)\nSQ   [^\n]*\n(.*)").str.replace_all(r"\s+", ""),
+        "annotations": entry.str.extract_all(annotation).list.eval(pl.element().str.extract_groups(annotation)),
+    }

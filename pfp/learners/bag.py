@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from pfp import _core
-from pfp.features.matrix import FeatureMatrix
+from pfp.evidence.matrix import FeatureMatrix
 
 
 @dataclass

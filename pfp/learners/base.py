@@ -12,13 +12,13 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pfp.features.matrix import FeatureMatrix
+from pfp.evidence.matrix import FeatureMatrix
 from pfp.learners.bag import Bag, Queries
 
 _ACCEPTED: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float32, "ensure_all_finite": "allow-nan"}
 
 
-class Model(Protocol):
+class BagModel(Protocol):
     """What a learner makes of one bag."""
 
     @classmethod
@@ -69,7 +69,7 @@ class Learner(BinaryClassifier):
     searches_splits = True
 
     @abstractmethod
-    def learn(self, bag: Bag, seed: int) -> Model: ...
+    def learn(self, bag: Bag, seed: int) -> BagModel: ...
 
     def _fit(self, bag: Bag, seed: int) -> None:
         self.model_ = self.learn(bag, seed)

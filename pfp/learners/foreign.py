@@ -14,7 +14,7 @@ from sklearn.utils import get_tags
 
 from pfp.errors import SettingsError
 from pfp.learners.bag import Bag, Queries
-from pfp.learners.base import Learner, Model
+from pfp.learners.base import BagModel, Learner
 
 # Rows scored at a time, in case they must be made dense.
 BLOCK_ROWS = 2048
@@ -61,7 +61,7 @@ class Foreign(Learner):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
-    def learn(self, bag: Bag, seed: int) -> Model:
+    def learn(self, bag: Bag, seed: int) -> BagModel:
         rows = _acceptable(self.estimator, bag.features.filled.csr[bag.rows])
         return Fitted(seeded(self.estimator, seed).fit(rows, bag.labels.astype(int)))
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pfp import _core
-from pfp.features.matrix import FeatureMatrix
+from pfp.evidence.matrix import FeatureMatrix
 from pfp.learners.bag import Bag, Queries
 from pfp.learners.base import Learner
 

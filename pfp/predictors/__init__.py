@@ -1,1 +1,1 @@
-"""Sources of evidence that score proteins against terms."""
+"""Predictors, one a file: each turns evidence into scores of proteins against terms."""

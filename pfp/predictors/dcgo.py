@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
+from pfp.data.dataset import Dataset
 from pfp.data.entries import values_at
 from pfp.data.ontology import Ontology
-from pfp.features.domains import Architecture, domain_matrix, vocabulary
-from pfp.predictors.base import Batch, Predictor, Scored
-from pfp.predictors.transfer import View
-
-FDR = 0.001
-LEAST_SHARE = 0.02
+from pfp.evidence.base import EvidenceSet
+from pfp.evidence.domains import Domains, domain_matrix, vocabulary
+from pfp.predictors.base import SCORE, Predictor, Scored
+from pfp.predictors.shared.transfer import View
 
 
 class Tests(NamedTuple):
@@ -81,67 +80,67 @@ def associate(features: sparse.csr_array, labels: sparse.csr_array, ontology: On
     return Tests(feature, term, both, p_values, np.minimum(_z(*overall), _z(*relative)))
 
 
+@dataclass
 class DcGo(Predictor):
     """A protein's score is the sum of its features' h-scores, over the highest such sum below the root.
 
-    No test passes for a rare domain, or for a term that most proteins have. So the stack also gets `domain_share`:
-    the share of a feature's holders that have the term, averaged over the protein's features.
+    No test passes for a rare domain, or for a term that most proteins have. So the stack also gets the share of a
+    feature's holders that have the term, from `least_share` up, averaged over the protein's features. Holding a feature
+    that an annotated protein has supports a call.
     """
 
-    needs = "architectures"
+    needs = Domains
 
-    @cached_property
-    def _features(self) -> list[Architecture]:
-        return list(map(tuple, self.state.notes["features"]))
+    fdr: float = 0.001
+    least_share: float = 0.02
 
-    def fit(self, rows: np.ndarray, seed: int, threads: int = 1) -> None:
+    def fit(self, dataset: Dataset, rows: np.ndarray) -> Self:
         from scipy.stats import false_discovery_control
 
-        super().fit(rows, seed, threads)
-        ontology, known = self.reference.ontology, self.reference.training.architectures
-        assert known is not None
-        self._features = self.state.notes["features"] = vocabulary(known[row] for row in rows)
-        held = domain_matrix(known, self._features)
-        scores = shares = sparse.csr_array((len(self._features), len(ontology)))
-        holders = np.zeros((len(ontology.aspects), len(self._features)), dtype=np.float32)
-        for aspect in self.reference.aspects:
+        super().fit(dataset, rows)
+        ontology, known = dataset.ontology, dataset.evidence[self.source_name].architectures
+        self.features_ = vocabulary(known[row] for row in rows)
+        held = domain_matrix(known, self.features_)
+        scores = shares = sparse.csr_array((len(self.features_), len(ontology)))
+        self.holders_ = np.zeros((len(ontology.aspects), len(self.features_)), dtype=np.float32)
+        for aspect in dataset.aspects:
             members = rows[aspect.annotated[rows] & (np.diff(held.indptr)[rows] > 0)]
             tests = associate(held[members], aspect.labels[members], ontology)
-            kept = false_discovery_control(tests.p_values) < FDR
+            kept = false_discovery_control(tests.p_values) < self.fdr
             scores += sparse.csr_array((tests.h_scores[kept], (tests.features[kept], tests.terms[kept])), scores.shape)
-            holders[aspect.index] = held[members].sum(axis=0)
-            share = tests.holders / holders[aspect.index, tests.features]
-            kept = share >= LEAST_SHARE
+            self.holders_[aspect.index] = held[members].sum(axis=0)
+            share = tests.holders / self.holders_[aspect.index, tests.features]
+            kept = share >= self.least_share
             shares += sparse.csr_array((share[kept], (tests.features[kept], tests.terms[kept])), shares.shape)
         inherited = ontology.propagate(scores) @ sparse.diags_array(~ontology.is_root, dtype=np.float64)
-        self.state.put_sparse("h", inherited.sorted_indices().astype(np.float32))
-        self.state.put_sparse("shares", shares.sorted_indices().astype(np.float32))
-        self.state.arrays["holders"] = holders
+        self.h_scores_ = inherited.sorted_indices().astype(np.float32)
+        self.shares_ = shares.sorted_indices().astype(np.float32)
+        return self
 
-    def _held(self, batch: Batch) -> sparse.csr_array:
-        assert batch.architectures is not None
-        return domain_matrix(batch.architectures, self._features)
+    def _held(self, evidence: EvidenceSet) -> sparse.csr_array:
+        return domain_matrix(evidence[self.source_name].architectures, list(map(tuple, self.features_)))
 
-    def score(self, batch: Batch) -> Scored:
-        scored, ontology, held = Scored(len(batch), self.reference), self.reference.ontology, self._held(batch)
-        sums = (held @ self.state.sparse("h")).tocoo()
-        highest = np.zeros((len(ontology.aspects), len(batch)), dtype=np.float32)
-        np.maximum.at(highest, places := (ontology.aspect[sums.col], sums.row), sums.data)
-        scored.add(self.name, View.of(sparse.csr_array((sums.data / highest[places], sums.coords), sums.shape)))
-        scored.contexts["domain_strength"] = np.log1p(highest)
+    def score(self, evidence: EvidenceSet) -> Scored:
+        ontology, held = self.dataset.ontology, self._held(evidence)
+        scored, sums = Scored(len(evidence), ontology), (held @ self.h_scores_).tocoo()
+        places = ontology.aspect[sums.col], sums.row
+        highest = np.zeros((len(ontology.aspects), len(evidence)), dtype=np.float32)
+        np.maximum.at(highest, places, sums.data)
+        scored.add(SCORE, View.of(sparse.csr_array((sums.data / highest[places], sums.coords), sums.shape)))
+        scored.contexts["strength"] = np.log1p(highest)
 
-        holders, shares = self.state.arrays["holders"], (held @ self.state.sparse("shares")).tocoo()
-        known = (holders > 0) @ held.T
+        shares, known = (held @ self.shares_).tocoo(), (self.holders_ > 0) @ held.T
         shares.data /= known[ontology.aspect[shares.col], shares.row]
-        scored.add("domain_share", View.of(shares.tocsr()))
-        scored.contexts["domain_holders"] = np.log1p(holders) @ held.T / np.maximum(known, 1)
+        scored.add("share", View.of(shares.tocsr()))
+        scored.contexts["holders"] = np.log1p(self.holders_) @ held.T / np.maximum(known, 1)
+        scored.support["features"] = known.sum(axis=0)
         return scored
 
-    def reasons(self, batch: Batch, rows: np.ndarray, terms: np.ndarray) -> list[str | None]:
+    def reasons(self, evidence: EvidenceSet, rows: np.ndarray, terms: np.ndarray) -> list[str | None]:
         """For each protein and term, the feature with the highest h-score, or failing that the highest share."""
-        pairs = self._held(batch)[rows].tocoo()
-        h, shares = (values_at(self.state.sparse(name), pairs.col, terms[pairs.row]) for name in ("h", "shares"))
+        pairs = self._held(evidence)[rows].tocoo()
+        h_scores, shares = (values_at(each, pairs.col, terms[pairs.row]) for each in (self.h_scores_, self.shares_))
         best = np.full(len(rows), -1)
-        order = np.lexsort((shares, h))[np.count_nonzero(h + shares == 0) :]
+        order = np.lexsort((shares, h_scores))[np.count_nonzero(h_scores + shares == 0) :]
         best[pairs.row[order]] = pairs.col[order]
-        return ["+".join(self._features[feature]) if feature >= 0 else None for feature in best.tolist()]
+        return ["+".join(self.features_[feature]) if feature >= 0 else None for feature in best.tolist()]

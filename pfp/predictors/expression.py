@@ -2,20 +2,33 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from pfp.predictors.base import Batch, Predictor, Scored
+from pfp.evidence.base import EvidenceSet
+from pfp.evidence.expression import Expression
+from pfp.predictors.base import Predictor, Scored
 
 
-class Expression(Predictor):
-    needs = "expression"
+@dataclass
+class TissueLevel(Predictor):
+    """It proposes no term. `usual_level` is the logarithm of a TPM that says nothing either way."""
 
-    def score(self, batch: Batch) -> Scored:
-        levels = batch.expression
-        assert levels is not None
+    needs = Expression
+    proposes_terms = False
 
-        def features(rows: np.ndarray, terms: np.ndarray) -> list[np.ndarray]:
-            level = np.log1p(levels.lowest(rows, terms)[0])
-            return [~np.isnan(level), np.nan_to_num(level - 2), np.nan_to_num(level - np.log1p(levels.tpm[rows, -2]))]
+    usual_level: float = 2
 
-        return Scored(len(batch), self.reference, pairs=[features])
+    def score(self, evidence: EvidenceSet) -> Scored:
+        expression = evidence[self.source_name]
+
+        def level(rows: np.ndarray, terms: np.ndarray) -> np.ndarray:
+            return np.log1p(expression.lowest(rows, terms)[0])
+
+        scored = Scored(len(evidence), self.dataset.ontology)
+        overall = np.log1p(expression.tpm[:, -2])
+        scored.pairs["has_tissue"] = lambda rows, terms: ~np.isnan(level(rows, terms))
+        scored.pairs["level"] = lambda rows, terms: np.nan_to_num(level(rows, terms) - self.usual_level)
+        scored.pairs["relative_level"] = lambda rows, terms: np.nan_to_num(level(rows, terms) - overall[rows])
+        return scored

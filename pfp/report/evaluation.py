@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from pfp.report.charts import Chart, Line, Panel
-from pfp.report.page import Page, Part, Table
+from pfp.report.page import Page, PageTable, Part
 from pfp.workflows.evaluation.benchmark import EVERYONE
 from pfp.workflows.evaluation.scoring import MEAN, Evaluation
 
@@ -53,15 +53,15 @@ def evaluation_page(result: Evaluation, preset: str) -> Page:
     sections: dict[str, list[Part]] = {
         "Scores": [
             *([_intervals(result, methods)] if rules.resamples else []),
-            Table(None, result.scores[shown], "From scores.tsv."),
+            PageTable(None, result.scores[shown], "From scores.tsv."),
         ],
         "Curves": curves,
-        "Comparisons": [Table(None, result.comparisons, "The first method less the other, from comparisons.tsv.")]
+        "Comparisons": [PageTable(None, result.comparisons, "The first method less the other, from comparisons.tsv.")]
         * bool(len(result.comparisons)),
         "Term-centric scores": [
-            Table(None, term_centric, "Means over the terms in terms.tsv: those with 10 positives or more.")
+            PageTable(None, term_centric, "Means over the terms in terms.tsv: those with 10 positives or more.")
         ],
-        "Input": [Table(None, result.counts, "What became of each method's rows."), *result.notes],
+        "Input": [PageTable(None, result.counts, "What became of each method's rows."), *result.notes],
         "Methods": [protocol],
     }
     return Page("How well do these predictions match the truth?", _answer(result, order, measure), sections)

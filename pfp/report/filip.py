@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from pfp.report.charts import Chart, Line, Panel
-from pfp.report.page import Page, Part, Table
+from pfp.report.page import Page, PageTable, Part
 from pfp.workflows.filip.analysis import Analysis
 from pfp.workflows.filip.filter import Filtered
 
@@ -34,8 +34,10 @@ def filter_page(result: Filtered, cutoff: float) -> Page:
     sections: dict[str, list[Part]] = {
         "Expression": [Chart("tpm", [panel], caption)],
         "Mapping": [
-            Table("mapped", finder.mapped()),
-            Table(None, finder.expression.samples, "From samples.tsv, which filip.samples takes back once reviewed."),
+            PageTable("mapped", finder.mapped()),
+            PageTable(
+                None, finder.expression.samples, "From samples.tsv, which filip.samples takes back once reviewed."
+            ),
         ],
     }
     if analysis:
@@ -66,12 +68,12 @@ def _effect(analysis: Analysis) -> list[Part]:
             )
         )
     return [
-        Table("effect", analysis.effect, "Fmax before and after, with a paired interval over proteins."),
-        Table(
+        PageTable("effect", analysis.effect, "Fmax before and after, with a paired interval over proteins."),
+        PageTable(
             "dropped",
             analysis.dropped,
             "Dropped predictions that were true, and the chance that random deletion of as many drops as few.",
         ),
         Chart("cutoffs", panels, "Fmax by cut-off. Choosing the cut-off here would be tuning on the test proteins."),
-        Table("cutoffs", analysis.sweep),
+        PageTable("cutoffs", analysis.sweep),
     ]

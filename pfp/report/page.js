@@ -1,3 +1,5 @@
+"use strict";
+
 function sortBy(table, header) {
   const column = header.cellIndex, numeric = header.classList.contains("n");
   const was = header.getAttribute("aria-sort");
@@ -21,19 +23,24 @@ for (const box of document.querySelectorAll(".table")) {
   };
 }
 
-for (const chart of document.querySelectorAll(".chart")) {
-  drawChart(chart.querySelector("div"), JSON.parse(chart.querySelector("script").textContent));
-}
-
-function curvesPanel(term) {
-  const points = (values) => values.map((value, step) => [(step + 1) / values.length, value / 1000]);
-  const [ensemble, base] = term.marked;
-  const lines = [
-    ...Object.values(term.curves).map((values) => ({ name: "", points: points(values), colour: "#ddd", dashes: [] })),
-    { name: `${ensemble}, the best ensemble`, points: points(term.curves[ensemble]), colour: "#0072b2", dashes: [] },
-    { name: `${base}, the best base predictor`, points: points(term.curves[base]), colour: "#e69f00", dashes: [6, 3] },
-  ];
-  return { title: "", x_label: "Recall", y_label: "Precision", x_range: [0, 1], y_range: [0, 1], lines };
+// The page has the axes. These are the chosen term's curves, in thousandths.
+function showCurves(box, term) {
+  const axes = box.querySelector("svg svg"), legend = box.querySelector(".legend");
+  const curve = (values, colour, width) => {
+    const line = axes.appendChild(document.createElementNS(axes.namespaceURI, "polyline"));
+    line.setAttribute("points", values.map((value, step) => [(1000 * (step + 1)) / values.length, 1000 - value]).join(" "));
+    line.style.cssText = `stroke: ${colour}; stroke-width: ${width}; vector-effect: non-scaling-stroke`;
+  };
+  axes.replaceChildren();
+  legend.replaceChildren();
+  for (const values of Object.values(term.curves)) curve(values, "#ddd", 1);
+  [["the best ensemble", "#0072b2"], ["the best base predictor", "#e69f00"]].forEach(([role, colour], place) => {
+    curve(term.curves[term.marked[place]], colour, 2);
+    const entry = legend.appendChild(document.createElement("span"));
+    entry.appendChild(document.createElement("i")).style.background = colour;
+    entry.append(` ${term.marked[place]}, ${role}`);
+    legend.append(" ");
+  });
 }
 
 function fillTable(pane, columns, rows) {
@@ -57,7 +64,7 @@ for (const explorer of document.querySelectorAll(".explorer")) {
     row.classList.add("chosen");
     const [id, name] = [...row.cells].map((cell) => cell.textContent.trim());
     explorer.querySelector("h3").textContent = `${id} ${name}`;
-    drawChart(explorer.querySelector(".curves"), [curvesPanel(terms[id])]);
+    showCurves(explorer.querySelector(".curves"), terms[id]);
     fillTable(explorer.querySelector(".scroll"), columns, terms[id].rows);
   };
   table.classList.add("choose");

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,7 +15,8 @@ from jinja2 import Environment, PackageLoader
 
 import pfp
 from pfp.formats.tsv import write_table
-from pfp.report.charts import Chart
+from pfp.report.charts import ABOVE, HEIGHT, LEFT, WIDTH, Chart, Panel
+from pfp.report.colours import COLOURS
 from pfp.store.atomic import write_bytes, write_text
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ DOTS_PER_INCH = 150
 
 
 @dataclass
-class Table:
+class PageTable:
     """Sortable, and searchable when long. It is also saved as tables/NAME.tsv, unless it has no name."""
 
     name: str | None
@@ -50,7 +52,22 @@ class Explorer:
     details: dict[str, Any]
 
 
-Part = str | Table | Plot | Chart | Explorer
+@dataclass
+class Browser:
+    """Tables for browser.js, by name. They are packed, so that a page of many genomes stays small."""
+
+    tables: dict[str, pl.DataFrame]
+
+
+@dataclass
+class Bars:
+    """Each of the `groups` has a title, and rows of a label and then a share for each series."""
+
+    groups: dict[str, pl.DataFrame]
+    caption: str
+
+
+Part = str | PageTable | Plot | Chart | Explorer | Browser | Bars
 
 
 @dataclass
@@ -87,19 +104,27 @@ def _render(part: Part, out: Path, save_charts: bool) -> dict[str, Any]:
     if isinstance(part, str):
         return {"text": part}
     if isinstance(part, Explorer):
-        return {"details": part.details}
-    if isinstance(part, Table):
+        frame = Chart("", [Panel("", "Recall", "Precision", [])], "").drawing()
+        return {
+            "details": part.details,
+            "drawing": frame,
+            "axes": {"x": LEFT, "y": ABOVE, "width": WIDTH, "height": HEIGHT},
+        }
+    if isinstance(part, Browser):
+        tables = (f'"{name}":{rows.select(pl.all().implode()).write_ndjson()}' for name, rows in part.tables.items())
+        return {"packed": b64encode(gzip.compress(f"{{{','.join(tables)}}}".encode(), 3, mtime=0)).decode()}
+    if isinstance(part, Bars):
+        return {"bars": part, "colours": COLOURS}
+    if isinstance(part, PageTable):
         if part.name:
             write_table(out / "tables" / f"{part.name}.tsv", part.rows, decimals=None)
         numeric = [kind.is_numeric() for kind in part.rows.dtypes]
         return {"table": part, "numeric": numeric, "rows": part.rows.head(MOST_ROWS).rows()}
     if isinstance(part, Chart):
+        drawing = part.drawing()
         if save_charts:
-            _save(part.figure(), out / "figures" / part.name)
-        return {
-            "chart": part,
-            "panels": [vars(panel) | {"lines": [vars(line) for line in panel.lines]} for panel in part.panels],
-        }
+            _save(drawing.figure(), out / "figures" / part.name)
+        return {"chart": part, "drawing": drawing}
     image = b64encode(_save(part.figure, out / "figures" / part.name)).decode()
     return {"plot": part, "image": image, "width": part.figure.get_figwidth() * 100}
 

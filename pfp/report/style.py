@@ -10,7 +10,7 @@ from cycler import cycler
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from pfp.report.charts import COLOURS
+from pfp.report.colours import COLOURS
 
 BLUE, VERMILION, GREY = COLOURS[0], COLOURS[3], "#777777"
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")

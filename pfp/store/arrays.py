@@ -15,6 +15,9 @@ from scipy import sparse
 from pfp.errors import InputError
 from pfp.store.atomic import write_bytes
 
+# Longer notes are kept as an array of this name.
+_LONGEST_NOTES, _NOTES = 1 << 20, "(notes)"
+
 
 @dataclass
 class Bundle:
@@ -49,6 +52,9 @@ def _checksum(arrays: dict[str, np.ndarray], notes: str) -> str:
 def write_bundle(path: Path, bundle: Bundle) -> None:
     arrays = {name: np.ascontiguousarray(array) for name, array in bundle.arrays.items()}
     notes = json.dumps(bundle.notes)
+    # The header may not pass 100 MB.
+    if len(notes) > _LONGEST_NOTES:
+        arrays[_NOTES], notes = np.frombuffer(notes.encode(), np.uint8), "null"
     write_bytes(path, save(arrays, {"notes": notes, "crc32": _checksum(arrays, notes)}))
 
 
@@ -62,7 +68,8 @@ def read_bundle(path: Path) -> Bundle:
         arrays = {name: _view(content[start:], entry) for name, entry in header.items()}
         if _checksum(arrays, metadata["notes"]) != metadata["crc32"]:
             raise ValueError("wrong checksum")
-        return Bundle(arrays, json.loads(metadata["notes"]))
+        notes = json.loads(arrays.pop(_NOTES).tobytes() if _NOTES in arrays else metadata["notes"])
+        return Bundle(arrays, notes)
     except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError.at(path, "the file is missing or damaged; copy it again") from error
 

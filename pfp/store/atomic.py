@@ -6,7 +6,6 @@ import json
 import os
 import uuid
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
@@ -50,23 +49,6 @@ def writing(path: Path) -> Iterator[IO[bytes]]:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-
-
-class Syncer:
-    """Sends a growing file to the disk in the background, so that `writing` has little to wait for at the end."""
-
-    def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1)
-        self._last: Future[None] | None = None
-
-    def start(self, file: IO[bytes]) -> None:
-        self.wait()
-        self._last = self._thread.submit(os.fsync, file.fileno())
-
-    def wait(self) -> None:
-        """The system reports a failure only once, so it must be raised here."""
-        if self._last:
-            self._last.result()
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pfp.data.evidence import AnnotationFilter
+from pfp.data.evidence_codes import AnnotationFilter
 from pfp.data.ids import LEAST_COVERED, require_cover
 from pfp.data.ontology import Ontology
 from pfp.errors import InputError, SettingsError

@@ -11,23 +11,22 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from pfp.data.dataset import Dataset, load_dataset
-from pfp.data.evidence import evidence_codes
+from pfp.data.dataset import Dataset
+from pfp.data.evidence_codes import evidence_codes
 from pfp.data.ids import IdMatcher
+from pfp.data.loading import load_dataset
 from pfp.data.ontology import Ontology
 from pfp.data.targets import Targets
-from pfp.formats import fasta, vectors
+from pfp.formats import fasta
 from pfp.formats.files import Source, Sources, each_source, find_file, find_files
 from pfp.formats.id_map import read_id_map
 from pfp.formats.layout import ColumnNames
 from pfp.formats.submissions import written_predictions
-from pfp.formats.text import plain_suffix
 from pfp.store.cache import Cache
 from pfp.workflows.settings import Data, Tissues, required
 
 if TYPE_CHECKING:
-    from pfp.features.embeddings import Embedder, VectorFile
-    from pfp.features.tissues import Atlas
+    from pfp.evidence.tissues import Atlas
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +65,13 @@ class Inputs:
         self.paths.append(find_file(source))
         return self.paths[-1]
 
+    def folder(self, source: Source) -> Path:
+        """A folder, all of whose files count as read, or else one file."""
+        if not (path := Path(source).expanduser()).is_dir():
+            return self.file(source)
+        self.paths += sorted(each for each in path.iterdir() if each.is_file())
+        return path
+
     def optional(self, source: Source | None) -> Path | None:
         return None if source is None else self.file(source)
 
@@ -95,16 +101,8 @@ class Inputs:
         path = self.file(required(source, "data.ontology", "an OBO file such as go-basic.obo"))
         return Ontology.load(path, self.cache)
 
-    def embedder(self, source: Source, threads: int) -> VectorFile | Embedder:
-        """`source` is a file of embeddings, or else a model's name or folder."""
-        from pfp.features.embeddings import Embedder, VectorFile
-
-        if plain_suffix(Path(source)) in vectors.SUFFIXES or Path(source).is_file():
-            return VectorFile(self.file(source), self.columns, self.id_map)
-        return Embedder(str(source), self.cache, threads)
-
     def atlas(self, tissues: Tissues) -> Atlas:
-        from pfp.features.tissues import Atlas
+        from pfp.evidence.tissues import Atlas
 
         expression = self.file(required(tissues.expression, "filip.expression", "a table of TPM"))
         anatomy = self.file(required(tissues.anatomy, "filip.anatomy", "Uberon as OBO"))
@@ -121,9 +119,11 @@ class Inputs:
         return pl.concat([own, self.id_map.with_columns(pl.col("row") + own["row"].max() + 1)])
 
     def dataset(self, data: Data) -> Dataset:
-        evidence_codes(data.evidence)
+        evidence = data.evidence or "paper"
+        evidence_codes(evidence)
         sequences = self.sequences(required(data.sequences, "data.sequences", "protein FASTA"))
         annotations = self.annotations(required(data.annotations, "data.annotations", "a GAF file or a table"))
         ontology = self.ontology(data.ontology)
         taxa = self.files(data.taxa) if data.taxa else []
-        return load_dataset(sequences, annotations, ontology, data.evidence, self.id_map, self.columns, taxa)
+        taxdump = self.folder(data.taxonomy) if data.taxonomy else None
+        return load_dataset(sequences, annotations, ontology, evidence, self.id_map, self.columns, taxa, taxdump)

@@ -3,50 +3,46 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pfp.errors import SettingsError, require_count
 
 T = TypeVar("T")
 File = str | PathLike[str]
 EXAMPLE = Path(__file__).parent.parent / "example"
-_PATHS = (
-    "sequences",
-    "annotations",
-    "ontology",
-    "id_map",
-    "embeddings",
-    "domains",
-    "hits",
-    "taxa",
-    "scores",
-    "features",
-    "table",
-)
+# The keys under data and query that give evidence. Each takes one file, a list of files, or files by name.
+SOURCE_KEYS = ("hits", "embeddings", "domains", "scores", "features")
+Files = File | Sequence[File] | Mapping[str, File] | None
+_PATHS = ("sequences", "annotations", "ontology", "id_map", "taxa", "taxonomy", "constraints", "table", *SOURCE_KEYS)
 
 
 @dataclass(frozen=True)
 class Data:
+    """The keys under data. `further` has those for a user's own kinds of evidence."""
+
     sequences: File | Sequence[File] | None = None
     annotations: File | Sequence[File] | None = None
     ontology: File | None = None
-    evidence: str | Sequence[str] = "paper"
+    evidence: str | Sequence[str] | None = None
     id_map: File | None = None
-    embeddings: File | None = None
-    domains: File | None = None
-    hits: File | None = None
+    embeddings: Files = None
+    domains: Files = None
+    hits: Files = None
     taxa: File | Sequence[File] | None = None
-    scores: File | None = None
-    features: File | None = None
+    scores: Files = None
+    features: Files = None
     table: File | None = None
     label: str | None = None
     positive: str | None = None
     id: str | None = None
     fold: str | None = None
+    taxonomy: File | None = None
+    constraints: File | None = None
+    further: Mapping[str, Files] = field(default_factory=dict)
 
     @property
     def is_empty(self) -> bool:
@@ -80,6 +76,13 @@ class Tissues:
     def __post_init__(self) -> None:
         if not isinstance(self.cutoff, int | float) or not self.cutoff >= 0:
             raise SettingsError(f"filip.cutoff must be a TPM of 0 or more, not {self.cutoff!r}")
+
+
+def with_further(settings: type[T], keys: Mapping[str, Any]) -> T:
+    """A Data or a Query, in which the keys that it lacks are `further` ones."""
+    known = [each.name for each in fields(settings)]  # type: ignore[arg-type]
+    further = {key: value for key, value in keys.items() if key not in known}
+    return settings(**{key: value for key, value in keys.items() if key in known} | {"further": further})
 
 
 def required(value: T | None, key: str, what: str) -> T:

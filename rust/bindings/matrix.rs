@@ -1,10 +1,10 @@
 //! Feature matrices and what is computed from their rows.
 
 use super::Array;
-use crate::diagram::{self, Diagram};
 use crate::error::Result;
-use crate::sparse::Csr;
-use crate::{directions, kmers, neighbours, network, panel};
+use crate::learning::diagram::{self, Diagram};
+use crate::matrix::sparse::Csr;
+use crate::matrix::{kmers, neighbours, products};
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1 as In};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
@@ -62,7 +62,7 @@ impl Matrix {
 
     fn products<'py>(&self, py: Python<'py>, rows: In<i32>, vectors: In<f32>, count: u16) -> PyResult<Array<'py, f32>> {
         let (rows, vectors) = (rows.as_slice()?, vectors.as_slice()?);
-        Ok(self.detached(py, |matrix| panel::products(matrix, rows, vectors, count.into()))?.into_pyarray(py))
+        Ok(self.detached(py, |matrix| products::products(matrix, rows, vectors, count.into()))?.into_pyarray(py))
     }
 
     fn nearest<'py>(
@@ -123,47 +123,5 @@ impl QueryColumns {
             values: values.as_slice()?,
         };
         Ok(py.detach(|| self.0.score(&diagram))?.into_pyarray(py))
-    }
-}
-
-#[pyclass(frozen)]
-pub struct Directions(directions::Directions);
-
-#[pymethods]
-impl Directions {
-    #[new]
-    fn new(py: Python, vectors: In<f32>, width: usize) -> PyResult<Self> {
-        let vectors = vectors.as_slice()?;
-        Ok(Self(py.detach(|| directions::Directions::new(vectors, width))?))
-    }
-
-    fn nearest<'py>(
-        &self,
-        py: Python<'py>,
-        vectors: In<f32>,
-        queries: In<f32>,
-        count: usize,
-    ) -> PyResult<(Array<'py, i32>, Array<'py, f32>)> {
-        let (vectors, queries) = (vectors.as_slice()?, queries.as_slice()?);
-        let (rows, cosines) = py.detach(|| self.0.nearest(vectors, queries, count))?;
-        Ok((rows.into_pyarray(py), cosines.into_pyarray(py)))
-    }
-}
-
-#[pyclass(frozen)]
-pub struct Network(network::Network);
-
-#[pymethods]
-impl Network {
-    #[new]
-    fn new(py: Python, layers: Vec<(In<f32>, In<f32>)>) -> PyResult<Self> {
-        let layers = layers.iter().map(|(weights, bias)| Ok((weights.as_slice()?, bias.as_slice()?)));
-        let layers = layers.collect::<PyResult<Vec<_>>>()?;
-        Ok(Self(py.detach(|| network::Network::new(&layers))?))
-    }
-
-    fn outputs<'py>(&self, py: Python<'py>, inputs: Vec<In<f32>>) -> PyResult<Array<'py, f32>> {
-        let inputs = inputs.iter().map(In::as_slice).collect::<std::result::Result<Vec<_>, _>>()?;
-        Ok(py.detach(|| self.0.outputs(&inputs))?.into_pyarray(py))
     }
 }

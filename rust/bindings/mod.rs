@@ -4,7 +4,6 @@ mod cafa;
 mod matrix;
 mod scores;
 mod split;
-mod text;
 
 use crate::error::Error;
 use numpy::PyArray1;
@@ -24,11 +23,9 @@ mod _core {
     #[pymodule_export]
     use super::cafa::{collect_scores, locate, mean_of_views, propagate, sample_views, threshold_steps};
     #[pymodule_export]
-    use super::matrix::{Directions, Matrix, Network, QueryColumns, first_members, kmer_frequencies};
+    use super::matrix::{Matrix, QueryColumns, first_members, kmer_frequencies};
     #[pymodule_export]
     use super::scores::{draw_bag, highest_places, ranking_quality, select_ensemble};
     #[pymodule_export]
     use super::split::{CountedSearch, SortedColumns};
-    #[pymodule_export]
-    use super::text::{find_hashes, join_cells};
 }

@@ -1,7 +1,8 @@
 //! Functions of labels and scores.
 
 use super::Array;
-use crate::{bags, ces, highest, ranking};
+use crate::learning::bags;
+use crate::scores::{ces, highest, ranking};
 use numpy::{IntoPyArray, PyReadonlyArray1 as In};
 use pyo3::prelude::*;
 

@@ -2,8 +2,8 @@
 
 use super::{Scores, in_blocks};
 use crate::error::{Result, check, check_indices, check_length};
-use crate::rowset;
-use crate::sparse::{MAX_COLUMNS, offsets};
+use crate::matrix::rowset;
+use crate::matrix::sparse::{MAX_COLUMNS, offsets};
 
 pub struct Policy {
     /// Merge repeated rows by their mean, not their maximum.

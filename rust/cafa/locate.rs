@@ -2,7 +2,7 @@
 
 use super::Lists;
 use crate::error::{Result, check_indices, check_length};
-use crate::sparse::check_starts;
+use crate::matrix::sparse::check_starts;
 
 /// The place of each pair of a row and a term among the sorted lists' entries, or -1.
 pub fn locate(lists: Lists, rows: &[i32], terms: &[i32]) -> Result<Vec<i32>> {

@@ -7,7 +7,7 @@ pub mod sweep;
 pub mod transfer;
 
 use crate::error::{Error, Result, check, check_indices, check_length};
-use crate::sparse::{MAX_COLUMNS, check_starts};
+use crate::matrix::sparse::{MAX_COLUMNS, check_starts};
 use rayon::prelude::*;
 use std::ops::Range;
 

@@ -2,7 +2,7 @@
 
 use super::{Lists, Scores, in_blocks};
 use crate::error::{Result, check};
-use crate::rowset;
+use crate::matrix::rowset;
 
 /// Give each term the highest score of its children; with `fill`, only if it has none of its own.
 ///

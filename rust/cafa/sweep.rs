@@ -2,7 +2,7 @@
 
 use super::{Lists, in_blocks};
 use crate::error::{Result, check, check_length};
-use crate::rowset;
+use crate::matrix::rowset;
 
 /// What one protein adds as the threshold falls to one of its scores: being covered, precision, recall,
 /// true positives and false positives; first by count, then by weight.

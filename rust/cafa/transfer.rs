@@ -4,8 +4,8 @@
 
 use super::{Lists, Scores};
 use crate::error::{Error, Result, check, check_length};
-use crate::rowset;
-use crate::sparse::MAX_COLUMNS;
+use crate::matrix::rowset;
+use crate::matrix::sparse::MAX_COLUMNS;
 use multiversion::multiversion;
 use std::hint::black_box;
 use std::mem::take;

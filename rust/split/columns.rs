@@ -5,8 +5,8 @@
 
 use super::entropy::{Counts, Entropy};
 use crate::error::{Result, check, check_length};
-use crate::rowset;
-use crate::sparse::{Csr, offsets};
+use crate::matrix::rowset;
+use crate::matrix::sparse::{Csr, offsets};
 use std::ops::Range;
 
 pub struct SortedColumns {
@@ -176,7 +176,7 @@ impl Cuts {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sparse::OwnedCsr;
+    use crate::matrix::sparse::OwnedCsr;
 
     #[test]
     fn zeros_are_stored_only_above_negative_or_missing_values() {

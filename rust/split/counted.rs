@@ -4,8 +4,8 @@ use super::columns::{Cuts, SortedColumns, between};
 use super::corridor::Corridor;
 use super::entropy::{Counts, Entropy, NEGLIGIBLE};
 use crate::error::{Result, check, check_length};
-use crate::rowset;
-use crate::sparse::offsets;
+use crate::matrix::rowset;
+use crate::matrix::sparse::offsets;
 use multiversion::multiversion;
 use std::sync::Arc;
 
@@ -297,7 +297,7 @@ fn next_candidate<C: Criterion>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sparse::OwnedCsr;
+    use crate::matrix::sparse::OwnedCsr;
 
     #[test]
     fn a_shortlist_is_the_head_of_the_full_ranking() {

@@ -64,7 +64,7 @@ fn pays(entropy: &Entropy, part: Counts, whole: Counts, choices: u32) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sparse::OwnedCsr;
+    use crate::matrix::sparse::OwnedCsr;
 
     #[test]
     fn a_band_gets_two_cuts_and_noise_none() {

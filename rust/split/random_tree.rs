@@ -3,7 +3,7 @@
 use super::columns::{Cuts, SortedColumns, between};
 use super::entropy::{Counts, NEGLIGIBLE};
 
-/// The arrays of a [`crate::diagram::Diagram`]; a leaf's value is its share of positives, with Laplace's correction.
+/// The arrays of a [`crate::learning::diagram::Diagram`]; a leaf's value is its share of positives, with Laplace's correction.
 #[derive(Default)]
 pub struct Tree {
     pub columns: Vec<i32>,
@@ -85,7 +85,7 @@ pub fn grow(sorted: &SortedColumns, tries: usize, bootstrap: bool, seed: u64) ->
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sparse::OwnedCsr;
+    use crate::matrix::sparse::OwnedCsr;
 
     #[test]
     fn a_node_keeps_drawing_until_a_column_gains() {

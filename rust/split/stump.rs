@@ -53,7 +53,7 @@ pub fn search(sorted: &SortedColumns, weights: &[f64], targets: &[f64], records_
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sparse::OwnedCsr;
+    use crate::matrix::sparse::OwnedCsr;
 
     #[test]
     fn weights_move_the_threshold() {

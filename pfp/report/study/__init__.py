@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pfp.report.page import Page, Table
+from pfp.report.page import Page, PageTable
 from pfp.report.study import comparison, learners, paper, prose, terms
 from pfp.report.study.scores import ranking
 from pfp.report.style import styled
@@ -21,7 +21,7 @@ def write_study_report(study: Collected, others: Sequence[Collected] = (), threa
     with styled():
         page.sections = {
             "Ranking": [
-                Table(
+                PageTable(
                     "ranking",
                     ranking(study.results),
                     "Means over terms. ΔFmax is against each term's best base predictor.",
@@ -44,8 +44,8 @@ def write_study_report(study: Collected, others: Sequence[Collected] = (), threa
             scores = (
                 AcrossTerms(study, context).protein_centric(threads).sort("aspect", "fmax", descending=[False, True])
             )
-            page.sections["Protein-centric scores"] = [Table("protein_centric", scores, caption)]
+            page.sections["Protein-centric scores"] = [PageTable("protein_centric", scores, caption)]
         caption = "Proteins in each organism, and the studied terms by their number of positives in it."
-        page.sections["Organisms"] = [Table("organisms", organisms(context), caption)]
+        page.sections["Organisms"] = [PageTable("organisms", organisms(context), caption)]
     page.sections["Methods"] = [*prose.methods(study)]
     page.write(study.out)

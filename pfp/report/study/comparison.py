@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from pfp.report.charts import COLOURS
-from pfp.report.page import Part, Plot, Table
+from pfp.report.colours import COLOURS
+from pfp.report.page import PageTable, Part, Plot
 from pfp.report.study.prose import question
 from pfp.report.study.scores import ranking
 from pfp.report.style import MARKERS, panels
@@ -42,5 +42,5 @@ def section(study: Collected, others: Sequence[Collected]) -> list[Part]:
     return [
         *(f"{name}. {question(each)}" for name, each in studies.items()),
         Plot("studies", figure, caption),
-        Table("studies", table, caption),
+        PageTable("studies", table, caption),
     ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from pfp.report.page import Part, Plot, Table
+from pfp.report.page import PageTable, Part, Plot
 from pfp.report.study.scores import ranking
 from pfp.report.study.terms import WEIGHT_NAMES
 from pfp.report.style import BLUE, panels
@@ -40,6 +40,6 @@ def section(study: Collected) -> list[Part]:
         Plot(
             "learners", figure, "How alike the base predictors' scores are, what each costs, and what it contributes."
         ),
-        Table("learners", table, "Cost in total; Fmax, weights and picks as means over terms."),
-        Table("correlation", pairs, "Pearson's correlation of out-of-fold scores, averaged over terms."),
+        PageTable("learners", table, "Cost in total; Fmax, weights and picks as means over terms."),
+        PageTable("correlation", pairs, "Pearson's correlation of out-of-fold scores, averaged over terms."),
     ]

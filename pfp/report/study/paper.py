@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from pfp.metrics.statistics import ALPHA, FEWEST_TERMS, corrected, rank_test, signed_rank_p
-from pfp.report.page import Part, Plot, Table
+from pfp.report.page import PageTable, Part, Plot
 from pfp.report.study.scores import BEST_BASE, IS_ENSEMBLE, by_size, contest, of_method, ranking
 from pfp.report.style import BLUE, GREY, VERMILION, panels
 
@@ -47,7 +47,7 @@ def gains(results: pl.DataFrame) -> list[Part]:
     table = pl.DataFrame(rows, ["size", "ensemble", "terms", "median", "mean", "terms ahead"], orient="row")
     return [
         Plot("gain_by_size", figure, "Each ensemble's Fmax less that of the term's best base predictor."),
-        Table("gain_by_size", table, "ΔFmax by size class."),
+        PageTable("gain_by_size", table, "ΔFmax by size class."),
     ]
 
 
@@ -84,7 +84,7 @@ def rank_tests(results: pl.DataFrame) -> list[Part]:
     return [
         *parts,
         Plot("critical_difference", figure, caption),
-        Table("rank_tests", pl.DataFrame(rows, columns, orient="row")),
+        PageTable("rank_tests", pl.DataFrame(rows, columns, orient="row")),
     ]
 
 
@@ -128,5 +128,5 @@ def levels(results: pl.DataFrame) -> list[Part]:
             figure,
             f"Terms by their shortest is_a path from the root. A star marks a corrected p under {ALPHA}.",
         ),
-        Table("go_levels", table, caption),
+        PageTable("go_levels", table, caption),
     ]

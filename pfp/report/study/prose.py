@@ -6,13 +6,14 @@ from pathlib import PurePath
 
 from pfp.metrics.statistics import ALPHA, FEWEST_TERMS, mean_interval, signed_rank_p
 from pfp.report.study.scores import of_method, ranking
+from pfp.workflows.folding import SPECIES_POSITIVES
 from pfp.workflows.study.collect import Collected
-from pfp.workflows.study.folding import SPECIES_POSITIVES
 
 _QUESTIONS = {
     "random": "Which method best annotates proteins whose close homologues may already be annotated?",
     "cluster": "Which method best annotates protein families that it has never seen?",
     "species": "Which method best annotates a species that it has never seen?",
+    "clade": "Which method best annotates a genome whose genus, family or order it has never seen?",
 }
 
 
@@ -72,6 +73,8 @@ def _folds(study: Collected) -> str:
         )
     if scheme["kind"] == "random":
         return f"{nested}, drawn at random with identical sequences kept together"
+    if scheme["kind"] == "clade":
+        return f"{nested}, with each genus, family or order kept together"
     origin = (
         "as given"
         if scheme["groups"]
@@ -112,4 +115,6 @@ def methods(study: Collected) -> list[str]:
         "and the linear learners and the nearest neighbour use "
         "rows scaled to unit length, which raises the best learner and so lowers ΔFmax."
     )
+    if beside := study.results.filter(kind="predictor")["method"].unique(maintain_order=True).to_list():
+        protocol += f" Predictors of the whole ontology ({', '.join(beside)}) were fitted on the same outer folds."
     return [f"{data} {protocol}", departures, *record["notes"]]

@@ -7,7 +7,7 @@ import polars as pl
 from pfp.data.labels import SIZE_CLASSES, size_class
 
 BEST_BASE = "best base"
-IS_ENSEMBLE = pl.col("kind") == "ensemble"
+IS_BASE, IS_ENSEMBLE = pl.col("kind") == "base", pl.col("kind") == "ensemble"
 
 
 def ranking(results: pl.DataFrame) -> pl.DataFrame:
@@ -21,7 +21,7 @@ def ranking(results: pl.DataFrame) -> pl.DataFrame:
 
 def contest(results: pl.DataFrame) -> pl.DataFrame:
     """Fmax of terms × contestants: the ensembles, and each term's best base predictor."""
-    best = results.filter(~IS_ENSEMBLE).group_by("term").agg(pl.col("fmax").max().alias(BEST_BASE))
+    best = results.filter(IS_BASE).group_by("term").agg(pl.col("fmax").max().alias(BEST_BASE))
     table = results.filter(IS_ENSEMBLE).pivot("method", index="term", values="fmax")
     return table.join(best, on="term", maintain_order="left").drop("term")
 

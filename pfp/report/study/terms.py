@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from pfp.data.ontology import SHORT_ASPECTS
-from pfp.report.page import Explorer, Part, Table
-from pfp.report.study.scores import IS_ENSEMBLE
+from pfp.report.page import Explorer, PageTable, Part
+from pfp.report.study.scores import IS_BASE, IS_ENSEMBLE
 from pfp.workflows.study.collect import Collected
 
 WEIGHT_NAMES = {"ces": "CES picks", "stack_lr": "stacker's weight"}
@@ -28,7 +28,7 @@ def section(study: Collected) -> list[Part]:
         pl.col("aspect").first().replace(SHORT_ASPECTS),
         pl.col("level", "positives").first(),
         (2 * positives / (2 * positives + pl.col("negatives").first())).alias("guessing"),
-        *best(~IS_ENSEMBLE, "base"),
+        *best(IS_BASE, "base"),
         *best(IS_ENSEMBLE, "ensemble"),
         pl.col("delta_fmax").filter(IS_ENSEMBLE).max(),
     )
@@ -42,7 +42,7 @@ def section(study: Collected) -> list[Part]:
         "Guessing is the Fmax of calling every protein positive. Click a row for its curves, "
         "and for picks and weights averaged over the outer folds."
     )
-    return [Table("terms", table, caption), Explorer({"columns": columns, "terms": details})]
+    return [PageTable("terms", table, caption), Explorer({"columns": columns, "terms": details})]
 
 
 def _details(summary: dict[str, Any], marked: list[str], bases: list[str], weighed: list[str]) -> dict[str, Any]:
@@ -62,4 +62,4 @@ def by_species(study: Collected) -> list[Part]:
         for term, summary in study.summaries.items()
         for species, tested in summary["species"].items()
     ]
-    return [Table("species", pl.DataFrame(rows), "Each method's Fmax on each species that was left out.")]
+    return [PageTable("species", pl.DataFrame(rows), "Each method's Fmax on each species that was left out.")]

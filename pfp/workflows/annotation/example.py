@@ -1,28 +1,32 @@
-"""The bundled example as a model and some queries that it was not trained on."""
+"""Training on the bundled example."""
 
 from __future__ import annotations
 
-from pathlib import Path
+import logging
+from typing import Any
 
-import numpy as np
-import polars as pl
-
-from pfp.formats.fasta import as_fasta
-from pfp.store.atomic import write_text
+from pfp.external import diamond
+from pfp.external.jobs import Runner
+from pfp.model.model import Model
 from pfp.store.cache import Cache
-from pfp.store.digest import digest
-from pfp.workflows.annotation.model import Model
+from pfp.workflows.annotation.questions import FUNCTION
 from pfp.workflows.annotation.train import Trainer, Training
 from pfp.workflows.inputs import Inputs, or_example
 from pfp.workflows.settings import Data
 
+log = logging.getLogger(__name__)
 
-def example_model(cache: Cache, seed: int, threads: int) -> tuple[Model, Path]:
-    """Trained on nine in ten of the proteins; the rest are written to the cache as FASTA."""
-    inputs = Inputs(cache)
-    dataset = inputs.dataset(data := or_example(Data()))
-    is_query = dataset.sequence_groups % 10 == 0
-    queries = dataset.proteins.filter(is_query)
-    text = as_fasta(queries.select(pl.format("{} OX={}", "word", "taxon")).to_series(), queries["sequence"])
-    write_text(path := cache.root / "example" / f"{digest(text)}.fasta", text)
-    return Trainer(Training(data, seed=seed), dataset.subset(np.flatnonzero(~is_query)), inputs, threads).train(), path
+WITHOUT_DIAMOND = ("naive_lineage", "composition", "kmer_network")
+
+
+def example_training(data: Data, predictors: Any = None, **settings: Any) -> Training:
+    """It runs without DIAMOND too."""
+    if predictors is None and not diamond.is_installed():
+        log.info(f"Without DIAMOND the example's model knows next to nothing; {diamond.INSTALL}.")
+        predictors = WITHOUT_DIAMOND
+    return Training(or_example(data), predictors=predictors, **settings)
+
+
+def example_model(question: str | None, cache: Cache, seed: int, threads: int) -> Model:
+    settings, inputs = example_training(Data(), question=question or FUNCTION, seed=seed), Inputs(cache)
+    return Trainer(settings, inputs.dataset(settings.data), inputs, Runner(threads)).train()

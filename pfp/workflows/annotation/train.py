@@ -1,179 +1,230 @@
-"""Training: predictors on most proteins, the stack on their scores for the rest, then the predictors on all."""
+"""Training a model, from its settings and files."""
 
 from __future__ import annotations
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
+from pfp.data.constraints import TaxonConstraints
 from pfp.data.dataset import Dataset
-from pfp.data.labels import POSITIVE, term_labels
-from pfp.ensembles.catalogue import ENSEMBLES
-from pfp.ensembles.heterogeneous import HeterogeneousEnsemble
-from pfp.ensembles.stack import Stack
-from pfp.ensembles.term_ensemble import TermEnsemble
-from pfp.errors import InputError, SettingsError, require_choice, require_count
+from pfp.data.labels import NEGATIVE, POSITIVE, term_labels
+from pfp.errors import InputError, ProgramError, SettingsError, require_choice, require_choices, require_count
+from pfp.evidence.clades import CladeInference
+from pfp.evidence.expression import Expression
+from pfp.evidence.hits import Hits
+from pfp.evidence.search import REPRESENTATIVE, TWO_STAGES, Search, for_training, representatives
 from pfp.external import diamond
-from pfp.features.homology import Hits
-from pfp.features.tissues import TissueExpression
-from pfp.learners.base import Learner
-from pfp.predictors.base import Batch, Reference
-from pfp.store.arrays import Bundle
-from pfp.store.digest import derive_seed, digest
-from pfp.workflows.annotation import holdout
-from pfp.workflows.annotation.catalogue import EVIDENCE_KEYS, choose_predictors, predictor_kind
-from pfp.workflows.annotation.evidence import HITS_A_QUERY, Sources
-from pfp.workflows.annotation.model import Model
-from pfp.workflows.annotation.validation import validate
+from pfp.external.jobs import Runner
+from pfp.model.classes import TERM_ENSEMBLE
+from pfp.model.fitting import Fitting
+from pfp.model.model import Model
+from pfp.predictors.base import Predictor
+from pfp.workflows.annotation.assembly import choose_predictors, offered_predictors, seeded, unfitted_model
+from pfp.workflows.annotation.questions import FUNCTION, QUESTIONS
+from pfp.workflows.folding import clade_groups, protein_groups
 from pfp.workflows.inputs import Inputs
 from pfp.workflows.settings import Bags, Data, Tissues
-from pfp.workflows.study.settings import Terms
+from pfp.workflows.sources import TrainingEvidence, named_sources
+from pfp.workflows.study.settings import ENSEMBLE_NAMES, FEATURE_NAMES, FoldScheme, Terms
 from pfp.workflows.study.terms import chosen_terms
 
 log = logging.getLogger(__name__)
 
 FEWEST_PROTEINS = 100
+# From this size, a second stage of search pays for the clustering that it needs.
+LARGE_REFERENCE = 100_000
+# Clades differ, so the stack sees them all. Proteins that are held out by chance are alike in any fold.
+CLADE_FOLDS, OTHER_FOLDS = 10, 3
+
+
+@dataclass(frozen=True)
+class PerTerm:
+    """The study's keys, for the predictor term_ensemble."""
+
+    terms: Terms = field(default_factory=Terms)
+    features: Sequence[str] = ("3mers",)
+    learners: Mapping[str, Any] | None = None
+    ensemble: str = "stack_lr"
+    bags: Bags = field(default_factory=Bags)
+    unannotated: str = "negative"
+
+    def __post_init__(self) -> None:
+        require_choice("ensemble", self.ensemble, ENSEMBLE_NAMES)
+        require_choices("features", self.features, FEATURE_NAMES)
+        require_choice("labels.unannotated", self.unannotated, ("negative", "drop"))
 
 
 @dataclass(frozen=True)
 class Training:
-    """`terms`, `learners`, `ensemble` and `bags` are for the predictor term_ensemble."""
+    """The keys of task=train."""
 
     data: Data = field(default_factory=Data)
+    question: str = FUNCTION
     predictors: Sequence[str] | None = None
+    own: Mapping[str, Predictor] = field(default_factory=dict)
     stack: bool = True
     held_out: int = 20_000
+    folds: FoldScheme = field(default_factory=lambda: FoldScheme("auto"))
     filip: Tissues = field(default_factory=Tissues)
-    terms: Terms = field(default_factory=Terms)
-    learners: Mapping[str, Any] | None = None
-    ensemble: str = "stack_lr"
-    bags: Bags = field(default_factory=Bags)
+    per_term: PerTerm = field(default_factory=PerTerm)
     seed: int = 0
 
     def __post_init__(self) -> None:
         require_count("held_out", self.held_out, 30)
-        require_choice("ensemble", self.ensemble, ENSEMBLES)
+        require_choice("question", self.question, QUESTIONS)
+        object.__setattr__(
+            self, "data", replace(self.data, evidence=self.data.evidence or QUESTIONS[self.question].evidence)
+        )
+        if self.data.constraints and not self.data.taxonomy:
+            raise SettingsError("data.constraints needs data.taxonomy, to tell which clades a taxon is in")
+        if self.predictors is None and not diamond.is_installed() and Hits.kind not in named_sources(self.data):
+            advice = "or name predictors that need no hits, with predictors=[...]"
+            raise ProgramError(f"training needs DIAMOND, which is not on the PATH; {diamond.INSTALL}, {advice}")
 
 
 class Trainer:
     """Making one reads and checks all the input; `train` then does the work."""
 
-    def __init__(self, settings: Training, dataset: Dataset, inputs: Inputs, threads: int) -> None:
-        self.settings, self.inputs, data = settings, inputs, settings.data
-        self.dataset = dataset = dataset.subset(np.flatnonzero(np.diff(dataset.direct.indptr)))
-        if dataset.sequence_groups.max() + 1 < FEWEST_PROTEINS:
-            raise InputError(
-                f"training needs {FEWEST_PROTEINS} annotated sequences, and has {dataset.sequence_groups.max() + 1}"
-            )
-        at_hand = {need for need, key in EVIDENCE_KEYS.items() if getattr(data, key)} | (
-            {"hits"} if diamond.is_installed() else set()
-        )
-        names = choose_predictors(
-            settings.predictors, at_hand | ({"expression"} if settings.filip.expression else set())
-        )
-        if not settings.stack and len(names) > 1:
-            raise SettingsError("stack=false makes a model of one predictor; name it with predictors=")
-        needs = {predictor_kind(name).needs for name in names}
-        self.sources = Sources(dataset.ontology, dataset.domains_of_life, threads, inputs)
-        for need in needs - {None, "embeddings", "expression"}:
-            setattr(self.sources, str(need), inputs.optional(getattr(data, EVIDENCE_KEYS[str(need)])))
-        if "embeddings" in needs:
-            self.sources.embeddings = inputs.embedder(str(data.embeddings), threads)
-        if "expression" in needs:
-            self.sources.expression = TissueExpression(dataset.ontology, inputs.atlas(settings.filip))
-        log.info(f"Predictors: {', '.join(names)}.")
-        if settings.predictors is None and "hits" not in at_hand:
-            log.info("DIAMOND is not on the PATH, so the model has no alignment predictors and will be far weaker.")
-        per_term = self._per_term() if "term_ensemble" in names else {}
-        training = self.sources.batch(dataset.proteins)
-        reference = Reference(dataset.ontology, training, dataset.propagated)
-        self.model = Model(
-            reference,
-            {name: predictor_kind(name)(name, reference) for name in names},
-            Stack(reference),
-            {"stacked": bool(settings.stack)},
-        )
-        if isinstance(ensemble := self.model.predictors.get("term_ensemble"), TermEnsemble):
-            vars(ensemble).update(per_term, twins=dataset.sequence_groups)
+    def __init__(self, settings: Training, dataset: Dataset, inputs: Inputs, runner: Runner) -> None:
+        self.settings, self.inputs, self.runner = settings, inputs, runner
+        self.question = QUESTIONS[settings.question]
+        self.dataset = self._usable(dataset)
+        self.gatherer = TrainingEvidence(self.dataset, settings.data, inputs, runner, settings.filip)
+        self.predictors = self._predictors()
+        self.sources = {name: kind for each in self.predictors.values() for name, kind in each.sources.items()}
+        self._refuse_unused()
+        log.info(f"Predictors: {', '.join(self.predictors)}.")
+        self.gatherer.read(self.sources)
+        self.constraints = TaxonConstraints.none(dataset.ontology)
+        if settings.data.constraints:
+            self.constraints = TaxonConstraints.load(inputs.folder(settings.data.constraints), dataset.ontology)
+        self.folds = self._folds()
+        self._is_searched = Hits.kind in self.sources and Hits.kind not in self.gatherer.files
+        self._is_large = self._is_searched and self.question.new_genomes and len(self.dataset) >= LARGE_REFERENCE
+        # A large reference is grouped by the clusters that its search needs anyway.
+        is_later = self._is_large and self.folds.kind == "cluster" and not self.folds.groups
+        grouping = self.dataset, self.folds, settings.seed, inputs, self.gatherer.homologues
+        self._groups = None if is_later else protein_groups(*grouping)
 
-    def _per_term(self) -> dict[str, Any]:
-        settings, ontology = self.settings, self.dataset.ontology
-        for name, learner in (settings.learners or {}).items():
+    def _usable(self, dataset: Dataset) -> Dataset:
+        """Only term_ensemble learns from proteins without annotations."""
+        annotated = np.flatnonzero(np.diff(dataset.direct.indptr))
+        if (count := dataset.proteins["sequence"].gather(annotated).n_unique()) < FEWEST_PROTEINS:
+            raise InputError(f"training needs {FEWEST_PROTEINS} annotated sequences, and has {count}")
+        return dataset if TERM_ENSEMBLE in (self.settings.predictors or ()) else dataset.subset(annotated)
+
+    def _predictors(self) -> dict[str, Predictor]:
+        settings, offered = self.settings, offered_predictors(self.settings.own)
+        at_hand = [*self.gatherer.files, *[Hits.kind] * diamond.is_installed()]
+        at_hand += [Expression.kind] * (settings.filip.expression is not None)
+        if settings.predictors is None:
+            chosen = choose_predictors(offered, self.question.predictors, at_hand, are_required=False)
+            chosen |= choose_predictors(offered, list(settings.own), at_hand, are_required=True) if settings.own else {}
+        else:
+            offered[TERM_ENSEMBLE] = self._term_ensemble() if TERM_ENSEMBLE in settings.predictors else offered["naive"]
+            chosen = choose_predictors(offered, settings.predictors, at_hand, are_required=True)
+        if not settings.stack and len(chosen) > 1:
+            raise SettingsError("stack=false makes a model of one predictor; name it with predictors=")
+        return seeded(chosen, settings.seed, self.runner.threads_here)
+
+    def _term_ensemble(self) -> Predictor:
+        from pfp.ensembles.term_ensemble import TermEnsemble
+        from pfp.learners.base import Learner
+
+        given, ids = self.settings.per_term, self.dataset.ontology.ids
+        for name, learner in (given.learners or {}).items():
             if not (isinstance(learner, Learner) and type(learner).__module__.startswith("pfp.")):
                 raise SettingsError(f"the learner {name} cannot be saved without pickle; train with pfp's own learners")
-        terms = chosen_terms(self.dataset, settings.terms)
-        labels = dict(zip(terms, term_labels(self.dataset, terms), strict=True))
-        small = [
-            ontology.ids[term] for term, each in labels.items() if min((each == POSITIVE).sum(), (each == 0).sum()) < 20
-        ]
-        if small:
-            raise SettingsError(f"term_ensemble needs terms with 20 positives and 20 negatives, unlike {small[0]}")
-        template = HeterogeneousEnsemble(
-            settings.learners, settings.ensemble, settings.bags.count, settings.bags.bootstrap
+        terms, drops = chosen_terms(self.dataset, given.terms), given.unannotated == "drop"
+        for term, labels in zip(terms, term_labels(self.dataset, terms, drops), strict=True):
+            if min((labels == POSITIVE).sum(), (labels == NEGATIVE).sum()) < 20:
+                raise SettingsError(f"term_ensemble needs terms with 20 positives and 20 negatives, unlike {ids[term]}")
+        return TermEnsemble(
+            terms=[ids[term] for term in terms],
+            features=list(given.features),
+            ensemble=given.ensemble,
+            n_bags=given.bags.count,
+            bootstrap=given.bags.bootstrap,
+            n_folds=self.settings.folds.inner,
+            drops_unannotated=drops,
+            study_seed=self.settings.seed,
+            learners=given.learners,
         )
-        return {"labels": labels, "template": template}
 
-    def held_out(self) -> tuple[np.ndarray, list[tuple[np.ndarray, Batch]]]:
-        """The rows for the predictors; and the rows for the stack and for validation, each with their batch."""
-        random, training = (
-            np.random.default_rng(derive_seed(self.settings.seed, "held out")),
-            self.model.reference.training,
+    def _refuse_unused(self) -> None:
+        given = {name: f"data.{name}" for name in self.gatherer.files}
+        given |= {Expression.kind: "filip.expression"} if self.settings.filip != Tissues() else {}
+        for name, key in given.items():
+            if name not in self.sources and not (name == Hits.kind and self.settings.folds.kind == "cluster"):
+                raise SettingsError(
+                    f"{key} is not used by any of the predictors; leave it out, or name one that needs it"
+                )
+
+    def _folds(self) -> FoldScheme:
+        given = self.settings.folds
+        if given.kind != "auto":
+            return given
+        if not (self.settings.data.taxonomy and self.question.new_genomes):
+            return replace(given, kind="random")
+        sizes = np.unique(clade_groups(self.dataset, self.settings.seed), return_counts=True)[1]
+        if len(sizes) < CLADE_FOLDS or sizes.max() > len(self.dataset) / 2:
+            log.info("The proteins are of too few clades to hold any out, so they are held out at random.")
+            return replace(given, kind="random")
+        return replace(given, kind="clade")
+
+    def fitting(self) -> Fitting:
+        """The model, with all its evidence but the held-out proteins' hits."""
+        settings, dataset, evidence = self.settings, self.dataset, self.gatherer.evidence
+        columns = {} if self._groups is None else {"group": self._groups}
+        if self._is_large:
+            clusters = representatives(dataset.proteins["sequence"], self.inputs.cache, self.runner.threads_here)
+            columns = {"group": clusters, REPRESENTATIVE: clusters} | columns
+        if any(each.fits_on_hits for each in self.predictors.values()):
+            self.gatherer.search_all()
+        dataset = replace(dataset.with_columns(**columns), evidence=evidence.computed())
+        model = unfitted_model(dataset, self.predictors, settings.stack, self.question, settings.seed)
+        model.constraints = self.constraints
+        model.stages = TWO_STAGES if self._is_large else model.stages
+        model.clade_inference = CladeInference() if self._knows_enough_clades() else None
+        if self._is_searched:
+            search = Search(dataset.proteins, for_training(model.stages), self.inputs.cache, self.runner)
+            dataset.evidence.computers[Hits.kind] = search
+        model.card = self._card()
+        n_folds = CLADE_FOLDS if self.folds.kind in ("clade", "species") else OTHER_FOLDS
+        return Fitting(
+            model, np.arange(len(dataset)), settings.held_out, n_folds, settings.seed, self.runner.threads_here
         )
-        fitting, stacking, checking = holdout.split(self.dataset.sequence_groups, self.settings.held_out, random)
-        held = np.union1d(stacking, checking)
-        batch = training.take(held)
-        if "hits" in self.model.needs:
-            batch.hits = self._hits(batch, training)
-        parts = [batch.take(np.searchsorted(held, rows)) for rows in (stacking, checking)]
-        return fitting, [(stacking, holdout.like_queries(parts[0], len(training), random)), (checking, parts[1])]
 
-    def _hits(self, batch: Batch, training: Batch) -> Hits:
-        if self.sources.hits:
-            return self.sources.search(batch.proteins, training.proteins)
-        log.info(f"Searching {len(batch):,} held-out proteins with DIAMOND.")
-        key = digest(
-            batch.proteins["sequence"].to_list(),
-            training.proteins["sequence"].to_list(),
-            HITS_A_QUERY,
-            diamond.version(),
-        )
-        found = self.inputs.cache.get(
-            f"hits/{key}", lambda: Bundle(vars(self.sources.search(batch.proteins, training.proteins)))
-        )
-        return Hits(**found.arrays)
+    def _knows_enough_clades(self) -> bool:
+        """Hits tell a file's clade only if the reference could have pointed elsewhere."""
+        domains = self.gatherer.evidence["lineage"].domains_of_life
+        return Hits.kind in self.sources and int((domains.mean(axis=0) >= 0.005).sum()) > 1
 
-    def fit_predictors(self, rows: np.ndarray) -> None:
-        log.info(f"Fitting the predictors on {len(rows):,} proteins.")
-        for name, predictor in self.model.predictors.items():
-            predictor.fit(rows, derive_seed(self.settings.seed, name), self.sources.threads)
-
-    def fit_stack(self, rows: np.ndarray, batch: Batch) -> None:
-        log.info(f"Fitting the stack on {len(rows):,} held-out proteins.")
-        stack = self.model.stack
-        parts = self.model.from_evidence(lambda part, said: stack.candidates(said, part), batch, self.sources.threads)
-        stack.fit(rows, parts, derive_seed(self.settings.seed, "stack"), self.sources.threads)
+    def _card(self) -> dict[str, Any]:
+        """Without paths: a model is made to be moved and shared."""
+        settings = self.settings
+        return {
+            "question": settings.question,
+            "pfp": version("pfp"),
+            "proteins": len(self.dataset),
+            "ontology": self.dataset.ontology.version,
+            "settings": {
+                "evidence": settings.data.evidence,
+                "folds": self.folds.kind,
+                "held_out": settings.held_out,
+                "seed": settings.seed,
+            },
+        }
 
     def train(self) -> Model:
-        model, settings = self.model, self.settings
-        fitting, (stacking, checking) = self.held_out()
-        self.fit_predictors(fitting)
-        model.stack.note_terms(fitting)
-        if settings.stack:
-            self.fit_stack(*stacking)
-        model.card |= validate(model, checking[1], checking[0], self.sources.threads)
-        self.fit_predictors(everyone := np.arange(len(model.reference.training)))
-        model.stack.companions.fit(model.reference, everyone)
-        model.card |= {
-            "pfp": version("pfp"),
-            "proteins": len(model.reference.training),
-            "ontology": model.reference.ontology.version,
-            # Without paths: a model is made to be moved and shared.
-            "settings": asdict(replace(settings, data=Data(), learners=None, terms=Terms(), filip=Tissues()))
-            | {"data": {"evidence": settings.data.evidence}},
-            "domains_of_life": {str(taxon): domain for taxon, domain in self.sources.domains.items()},
-        }
+        model = self.fitting().run()
+        # The held-out proteins' hits are large, and a model does not keep them.
+        model.dataset.evidence = model.dataset.evidence.without(
+            *(name for name, kind in self.sources.items() if not kind.is_kept)
+        )
         return model

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -13,14 +14,18 @@ from pfp.data.ontology import Ontology
 from pfp.formats.annotations import read_predictions
 from pfp.formats.layout import ColumnNames
 from pfp.formats.term_list import TermList
+from pfp.formats.tsv import write_table
 from pfp.store.cache import Cache
+from pfp.store.streams import reading_ahead
+from pfp.workflows.destination import REPORT_FILES, Destination
 from pfp.workflows.evaluation.benchmark import Truth, build_benchmark
 from pfp.workflows.evaluation.methods import find_methods
 from pfp.workflows.evaluation.rules import Rules, preset_rules
 from pfp.workflows.evaluation.scoring import Evaluation, Scorer
 from pfp.workflows.inputs import Inputs, is_path
 from pfp.workflows.settings import File, thread_count
-from pfp.workflows.streams import reading_ahead
+
+_TABLES = ("scores", "summary", "curves", "terms", "comparisons", "counts")
 
 
 def evaluate(
@@ -112,3 +117,11 @@ def score_methods(
             scorer.add(method, stream)
     inputs.columns.require_used()
     return scorer.finish()
+
+
+def write_evaluation(result: Evaluation, inputs: Inputs, destination: Destination) -> Path:
+    """Returns the folder."""
+    out = destination.claim(inputs, [*(f"{name}.tsv" for name in _TABLES), *REPORT_FILES])
+    for name, table in result.tables.items():
+        write_table(out / f"{name}.tsv", table, decimals=9)
+    return out

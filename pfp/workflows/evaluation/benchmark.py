@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pfp.data.evidence import AnnotationFilter
+from pfp.data.evidence_codes import AnnotationFilter
 from pfp.data.ids import LEAST_USED, IdMatcher, require_cover, without_prefix
 from pfp.data.ontology import Ontology
 from pfp.errors import InputError

@@ -11,15 +11,16 @@ from typing import Any
 import polars as pl
 
 from pfp.errors import require_choice
-from pfp.features.tissues import TissueExpression
+from pfp.evidence.tissues import TissueExpression
 from pfp.formats.annotations import read_predictions
 from pfp.formats.files import Sources
 from pfp.formats.layout import ColumnNames
-from pfp.formats.submissions import FILES, CafaEntry, submission
+from pfp.formats.submissions import FILES, SCORE_FORMATS, CafaEntry, submission
 from pfp.formats.tsv import write_rows, write_table
 from pfp.store.atomic import writing
 from pfp.store.cache import Cache
 from pfp.store.runs import reserved
+from pfp.store.streams import reading_ahead
 from pfp.workflows.destination import REPORT_FILES, Destination
 from pfp.workflows.evaluation.benchmark import Benchmark, Truth, build_benchmark
 from pfp.workflows.evaluation.rules import Rules
@@ -27,7 +28,6 @@ from pfp.workflows.filip.analysis import Analysis, analyse
 from pfp.workflows.filip.levels import LevelFinder, is_dropped
 from pfp.workflows.inputs import Inputs
 from pfp.workflows.settings import File, Tissues, required, thread_count
-from pfp.workflows.streams import reading_ahead
 
 REMOVED, SAMPLES = "removed.tsv", "samples.tsv"
 
@@ -109,7 +109,7 @@ def filter_by_tissue(
 
 
 def run_filter(settings: Filtering, inputs: Inputs, destination: Destination, threads: int) -> Filtered:
-    require_choice("format", settings.format, ("tsv", "kaggle", "cafa3"))
+    require_choice("format", settings.format, SCORE_FORMATS)
     sources = inputs.annotations(required(settings.predictions, "predictions", "the file to filter"))
     blocks = chain.from_iterable([read_predictions(source, inputs.columns) for source in sources])
     with reading_ahead(blocks, threads, depth=24) as blocks_ahead:

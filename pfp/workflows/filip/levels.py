@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -12,8 +11,8 @@ from pfp.data.ids import LEAST_COVERED, LEAST_USED
 from pfp.data.ontology import Ontology
 from pfp.data.targets import Targets, taxon_of_target
 from pfp.errors import InputError
-from pfp.features.tissues import TissueExpression
-from pfp.workflows.streams import joined
+from pfp.evidence.tissues import TissueExpression
+from pfp.store.streams import joined
 
 
 class LevelFinder:
@@ -52,15 +51,17 @@ class LevelFinder:
         new = ids.to_frame("id").with_columns(target="id", alias="id", taxon=taxon_of_target(pl.col("id")))
         if self.targets:
             new = new.update(self.targets.of(new.select("id", entry_name="id")), on="id")
-        tpm = self.expression.levels(new["id"]).tpm
-        if len(unknown := np.flatnonzero(np.isnan(tpm[:, -2]))) and self.targets:
-            tpm[unknown] = self.expression.levels(new["alias"].gather(unknown)).tpm
+        names = new["id"]
+        if self.targets:
+            names = new.select(
+                pl.when(pl.Series(self.expression.levels(names).mask)).then("id").otherwise("alias")
+            ).to_series()
         self.proteins = pl.concat([self.proteins, new.drop("alias")])
-        self.levels = replace(self.levels, tpm=np.vstack([self.levels.tpm, tpm]))
+        self.levels = self.levels.followed_by(self.expression.levels(names))
 
     def require_cover(self) -> None:
         """Raise unless the proteins and terms that were met have some expression to filter by."""
-        has_data = ~np.isnan(self.levels.tpm[:, -2])
+        has_data = self.levels.mask
         if self.proteins.is_empty():
             raise InputError("there are no predictions to filter; check the file")
         if has_data.mean() < LEAST_COVERED and has_data.sum() < LEAST_USED * self.expression.genes:
@@ -76,7 +77,7 @@ class LevelFinder:
             self.terms_met[:-1],
         )
         rows = [
-            ("proteins with expression", int((~np.isnan(self.levels.tpm[:, -2])).sum()), len(self.proteins)),
+            ("proteins with expression", int(self.levels.mask.sum()), len(self.proteins)),
             ("terms with a sampled tissue", int((self.expression.group_of[:-1][terms] > 0).sum()), int(terms.sum())),
             ("samples with an Uberon term", samples["uberon_label"].count(), len(samples)),
         ]

@@ -60,7 +60,7 @@ def read_study(out: Path, unfinished: str = "not finished yet") -> Collected:
             summary["negatives"],
         )
         for method, quality in summary["quality"].items():
-            kind = "base" if method in record["bases"] else "ensemble"
+            kind = "base" if method in record["bases"] else "ensemble" if method in record["ensembles"] else "predictor"
             rows.append((*about, method, kind, quality["fmax"], quality["auprc"], quality["auroc"]))
     best_base = pl.col("fmax").filter(pl.col("kind") == "base").max().over("term")
     results = pl.DataFrame(rows, RESULTS_SCHEMA, orient="row").with_columns(delta_fmax=pl.col("fmax") - best_base)

@@ -8,7 +8,7 @@ from scipy import sparse
 from pfp.data.dataset import Dataset
 from pfp.metrics.accretion import information_accretion
 from pfp.store.arrays import Bundle
-from pfp.workflows.study.folding import species_names
+from pfp.workflows.folding import species_names
 
 
 def study_context(dataset: Dataset, terms: list[str]) -> Bundle:

@@ -8,15 +8,14 @@ import re
 import socket
 from dataclasses import dataclass
 from datetime import datetime
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from pfp.formats.parquet import parquet_titles
+from pfp.formats.parquet import parquet_titles, write_parquet
 from pfp.store.arrays import Bundle, read_bundle, write_bundle
-from pfp.store.atomic import storing, write_bytes, write_json, write_text
+from pfp.store.atomic import storing, write_json, write_text
 
 OUTPUTS = ("results*.tsv", "report.html", "terms/*.parquet", "terms/*.json", "figures/*", "tables/*")
 TERM_COLUMNS = ("id", "name", "aspect", "level", "positives", "negatives")
@@ -57,7 +56,7 @@ class TermFiles:
         return self._path("logs", ".failed")
 
     def finish(self, scores: pl.DataFrame, summary: dict[str, Any]) -> None:
-        write_bytes(self.scores, _parquet(scores))
+        write_parquet(self.scores, scores)
         write_json(self.summary, summary)
 
     def read_summary(self) -> dict[str, Any] | None:
@@ -88,9 +87,3 @@ class TermFiles:
 
     def cause(self) -> str | None:
         return self.failure.read_text("utf-8") if self.failure.exists() else None
-
-
-def _parquet(rows: pl.DataFrame) -> bytes:
-    # polars reports a full disk as an error of its own, so it writes to memory.
-    rows.write_parquet(buffer := BytesIO(), compression="lz4", statistics=False)
-    return buffer.getvalue()

@@ -9,22 +9,20 @@ from typing import Literal
 
 import numpy as np
 import sklearn
-from scipy import sparse
 
 from pfp.data.folds import Folds, Split
 from pfp.data.labels import LEFT_OUT, POSITIVE
+from pfp.ensembles.bagged import SHARED, BaggedLearners, LabelledRows
 from pfp.ensembles.catalogue import ensemble_scores, fit_ensemble, learner_weights
+from pfp.ensembles.out_of_fold import Fold, out_of_fold
 from pfp.errors import StorageError
-from pfp.features.homology import Hits
-from pfp.features.matrix import FeatureMatrix
-from pfp.features.neighbours import neighbour_lists
+from pfp.evidence.matrix import FeatureMatrix
 from pfp.learners import NearestNeighbour
-from pfp.predictors import alignment
-from pfp.predictors.bagged import SHARED, BaggedLearners
+from pfp.learners.neighbour_lists import neighbour_lists
 from pfp.store.arrays import Bundle
 from pfp.store.digest import derive_seed, digest
 from pfp.workflows.study.folder import TermFiles
-from pfp.workflows.study.plan import Base, Plan, Term
+from pfp.workflows.study.plan import Method, Plan, Term
 
 # What to do about a missing piece: nothing; fit it if nobody else is at it; or fit it or wait for it.
 Effort = Literal["cached", "free", "wait"]
@@ -86,39 +84,33 @@ class Pieces:
             TermFiles(self.plan.out, term.id).note(f"fitted {what}: {len(fitted)} methods")
         return piece
 
-    def _fit_bases(self, piece: Bundle, term: Term, split: Split, bases: list[Base]) -> None:
-        labels = self.labels[term.row]
-        training, test = self.folds.rows(split)
-        training = training[labels[training] != LEFT_OUT]
-        for entry in dict.fromkeys(base.evidence for base in bases):
-            group = {base.name: base for base in bases if base.evidence == entry}
-            if learners := {name: base.learner for name, base in group.items() if base.learner is not None}:
-                features = self._matrix(entry)
-                listed = self.plan.list_neighbours and any(
-                    isinstance(each, NearestNeighbour) for each in learners.values()
-                )
-                if listed and features.neighbours is None:
-                    features.neighbours = neighbour_lists(features, self.plan.cache, entry)
-                bagged = BaggedLearners(learners, self.plan.bags.count, self.plan.bags.bootstrap)
-                bagged.fit(features, training, labels[training] == POSITIVE, self.plan.seed, term.id, str(split))
-                scores, seconds = bagged.score(features, test), bagged.seconds
-            else:
-                start = process_time()
-                scores = self._align(entry, list(group), labels, training, test)
-                seconds = dict.fromkeys(group, (process_time() - start) / len(group))
-            piece.arrays |= {base.key: scores[name] for name, base in group.items()}
-            piece.notes |= {base.key: seconds[name] for name, base in group.items()}
-            piece.notes[SHARED] = piece.notes.get(SHARED, 0) + seconds.get(SHARED, 0)
+    def _fit_bases(self, piece: Bundle, term: Term, split: Split, bases: list[Method]) -> None:
+        piece.notes.setdefault(SHARED, 0)
+        for base in (base for base in bases if base.learner is None):
+            piece.arrays[base.key], piece.notes[base.key] = self.predicted(base, term, split)
+        for entry in dict.fromkeys(base.entry for base in bases if base.learner is not None):
+            learners = {base.name: base.learner for base in bases if base.entry == entry and base.learner is not None}
+            features = self._matrix(entry)
+            is_listed = self.plan.list_neighbours and any(
+                isinstance(each, NearestNeighbour) for each in learners.values()
+            )
+            if is_listed and features.neighbours is None:
+                features.neighbours = neighbour_lists(features, self.plan.cache, entry)
+            template = BaggedLearners(
+                learners, self.plan.bags.count, self.plan.bags.bootstrap, (self.plan.seed, term.id)
+            )
+            data, fold = LabelledRows(features, self.labels[term.row]), Fold(str(split), *self.folds.rows(split))
+            ((bagged, queries),) = out_of_fold(template, data, [fold])
+            keys = {base.name: base.key for base in bases}
+            piece.arrays |= {keys[name]: scores for name, scores in bagged.score(queries).items()}
+            piece.notes |= {keys[name]: bagged.seconds[name] for name in learners}
+            piece.notes[SHARED] += bagged.seconds[SHARED]
 
-    def _align(
-        self, entry: str, methods: list[str], labels: np.ndarray, training: np.ndarray, test: np.ndarray
-    ) -> dict[str, np.ndarray]:
-        arrays = dict(self._entry(entry).arrays)
-        lengths, hits = arrays.pop("lengths"), Hits(**arrays)
-        hits = hits.where(np.isin(hits.query, test) & np.isin(hits.subject, training)).best(alignment.MOST_HITS)
-        column = sparse.csr_array((labels == POSITIVE)[:, None].astype(np.float64))
-        scores = {method: alignment.transfer(method, hits, column, lengths, lengths).matrix() for method in methods}
-        return {method: matrix.toarray()[test, 0].astype(np.float32) for method, matrix in scores.items()}
+    def predicted(self, method: Method, term: Term, split: Split) -> tuple[np.ndarray, float]:
+        """A predictor's scores for the split's test rows, and the term's share of its CPU seconds."""
+        entry = self._entry(method.scores_of(split))
+        scores = entry.sparse("scores")
+        return scores[[term.row]].toarray()[0], entry.notes["seconds"] / scores.shape[0]
 
     def _fit_ensembles(self, piece: Bundle, term: Term, fold: int, bases: Sequence[Bundle], names: list[str]) -> None:
         *inner, outer = (np.column_stack([each.arrays[base.key] for base in self.plan.bases]) for each in bases)

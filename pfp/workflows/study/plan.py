@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+from pfp.data.folds import Split
 from pfp.learners.base import Learner
 from pfp.store.cache import Cache
 from pfp.workflows.settings import Bags
@@ -34,23 +35,33 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Base:
-    """A learner on a feature set or, without one, an alignment method. `key` hashes both."""
+class Method:
+    """A learner on the features in a cache `entry` or, without one, a predictor whose scores are there.
+
+    `key` hashes all that its scores depend on, apart from the term.
+    """
 
     name: str
     learner: Learner | None
-    evidence: str
+    entry: str
     key: str
+
+    def scores_of(self, split: Split) -> str:
+        """A predictor's entry for the split."""
+        return f"{self.entry}/{split}"
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The ensembles combine the `bases`. The `predictors` only stand beside them."""
+
     cache: Cache
     out: Path
     identity: str
     labels: str
     terms: list[Term]
-    bases: list[Base]
+    bases: list[Method]
+    predictors: list[Method]
     ensembles: list[str]
     bags: Bags
     seed: int

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
-from functools import cache
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,25 +12,33 @@ import numpy as np
 import polars as pl
 
 from pfp.data.dataset import Dataset
-from pfp.data.folds import Folds
+from pfp.data.folds import Folds, Split
 from pfp.data.labels import NEGATIVE, POSITIVE, term_labels
 from pfp.data.problem import load_problem
 from pfp.errors import SettingsError
-from pfp.features.homology import Hits, all_against_all
+from pfp.evidence.feature_sets import ALIGNMENT, KINDS
+from pfp.evidence.hits import Hits
+from pfp.evidence.matrix import FeatureMatrix
+from pfp.evidence.scores import OutsideScores
+from pfp.external import diamond
+from pfp.external.jobs import Runner
 from pfp.formats.layout import ColumnNames
 from pfp.formats.term_list import term_file
 from pfp.learners import NearestNeighbour, paper_learners
+from pfp.predictors.catalogue import ALIGNMENT_PREDICTORS
 from pfp.store import runs
 from pfp.store.arrays import Bundle
 from pfp.store.cache import Cache
 from pfp.store.digest import digest
+from pfp.workflows.folding import FoldCheck, protein_folds, table_folds
 from pfp.workflows.inputs import Inputs, or_example
-from pfp.workflows.settings import EXAMPLE
+from pfp.workflows.settings import EXAMPLE, Tissues
+from pfp.workflows.sources import TrainingEvidence, named_sources
 from pfp.workflows.study import folder
+from pfp.workflows.study.bases import learner_methods, store_features, store_matrix
 from pfp.workflows.study.context import study_context
-from pfp.workflows.study.evidence import base_predictors, store_evidence, store_matrix
-from pfp.workflows.study.folding import FoldCheck, protein_folds, table_folds
-from pfp.workflows.study.plan import ALGORITHM_VERSION, Plan, Term
+from pfp.workflows.study.plan import ALGORITHM_VERSION, Method, Plan, Term
+from pfp.workflows.study.predictors import CrossFitter, Members, chosen_members, sources_of
 from pfp.workflows.study.settings import ENSEMBLE_NAMES, Study, Terms
 from pfp.workflows.study.terms import chosen_terms
 
@@ -50,7 +57,8 @@ class _Material:
     fold_names: list[str]
     terms: list[Term]
     labels: np.ndarray
-    evidence: dict[str, str]
+    bases: list[Method]
+    predictors: list[Method] = field(default_factory=list)
     dataset: Dataset | None = None
 
 
@@ -58,17 +66,15 @@ def prepare(study: Study, out: Path | None, store: Cache, threads: int, config: 
     """`config` is recorded with the run."""
     if study.data.is_empty and study.terms == Terms():
         study = replace(study, terms=replace(study.terms, only=EXAMPLE / "terms.txt"))
-    study = replace(study, data=or_example(study.data))
+    study = replace(study, data=replace(or_example(study.data), evidence=study.data.evidence or "paper"))
+    learners = paper_learners() if study.learners is None else study.learners
+    study, inputs = replace(study, learners=learners), Inputs(store, _column_names(study), study.data.id_map)
+    if not learners and ALIGNMENT not in study.features:
+        raise SettingsError("learners is empty; name at least one")
     _refuse_unused_data(study)
-    inputs, learners = (
-        Inputs(store, _column_names(study), study.data.id_map),
-        paper_learners() if study.learners is None else study.learners,
-    )
     material = _from_table(study, inputs) if study.data.table else _from_proteins(study, inputs, threads)
     inputs.columns.require_used()
-    bases = base_predictors(learners, material.evidence, "table" if study.data.table else "3mers")
-    if not bases:
-        raise SettingsError("learners is empty; name at least one")
+    bases, predictors = material.bases, material.predictors
     ensembles = [name for name in ENSEMBLE_NAMES if name in study.ensembles]
     shared = Bundle(
         vars(material.folds) | {"labels": material.labels},
@@ -77,15 +83,17 @@ def prepare(study: Study, out: Path | None, store: Cache, threads: int, config: 
     labels = f"labels/{digest(shared.notes, *shared.arrays.values())}"
     store.get(labels, lambda: shared)
     splits = len(list(material.folds.splits(0)))
-    identity = digest(labels, [term.key for term in material.terms], [base.key for base in bases], ensembles)
+    identity = digest(
+        labels, [term.key for term in material.terms], [each.key for each in (*bases, *predictors)], ensembles
+    )
     out = runs.claim(
         out,
         "study",
         identity,
         folder.OUTPUTS,
         inputs=runs.checksums(inputs.paths),
-        settings=asdict(replace(study, learners=None))
-        | {"learners": {name: repr(each) for name, each in learners.items()}},
+        settings=asdict(replace(study, learners=None, own={}))
+        | {key: {name: repr(each) for name, each in getattr(study, key).items()} for key in ("learners", "own")},
         config=config,
         proteins=len(material.ids),
         folds={"outer": len(material.fold_names), "inner": splits - 1},
@@ -104,6 +112,7 @@ def prepare(study: Study, out: Path | None, store: Cache, threads: int, config: 
         labels=labels,
         terms=material.terms,
         bases=bases,
+        predictors=predictors,
         ensembles=ensembles,
         bags=study.bags,
         seed=study.seed,
@@ -121,16 +130,17 @@ def _column_names(study: Study) -> ColumnNames:
 
 
 def _refuse_unused_data(study: Study) -> None:
-    features, has_table = study.features, study.data.table is not None
-    aligns = "alignment" in features or (study.folds.kind == "cluster" and study.folds.groups is None)
+    has_table = study.data.table is not None
+    if has_table and (study.predictors or study.own or named_sources(study.data)):
+        raise SettingsError("data.table is a whole problem; leave out predictors and the keys for evidence")
     uses = {
-        ("embeddings",): ("embeddings" in features, "features has embeddings"),
-        ("domains",): ("domains" in features, "features has domains"),
-        ("features",): ("table" in features, "features has table"),
-        ("hits",): (aligns, "features has alignment, or folds=cluster"),
         ("label", "positive", "fold"): (has_table, "data.table is given"),
-        ("id",): (has_table or "table" in features, "data.table or data.features is given"),
-        ("sequences", "annotations", "ontology", "id_map", "taxa"): (not has_table, "data.table is left out"),
+        ("id",): (has_table or study.data.features is not None, "data.table or data.features is given"),
+        ("sequences", "annotations", "ontology", "id_map", "taxa", "taxonomy"): (
+            not has_table,
+            "data.table is left out",
+        ),
+        ("constraints",): (False, "task=train"),
     }
     for keys, (is_used, condition) in uses.items():
         for key in keys:
@@ -155,7 +165,10 @@ def _from_table(study: Study, inputs: Inputs) -> _Material:
         f"Table: {problem.features.shape[0]:,} rows, {problem.features.shape[1]:,} features, "
         f"{terms[0].positives:,} positives."
     )
-    return _Material(problem.ids, folds, names, terms, labels, {"table": store_matrix(inputs.cache, problem.features)})
+    entry = store_matrix(inputs.cache, FeatureMatrix(problem.features))
+    return _Material(
+        problem.ids, folds, names, terms, labels, learner_methods(study.learners or {}, "table", entry, "table")
+    )
 
 
 def _from_proteins(study: Study, inputs: Inputs, threads: int) -> _Material:
@@ -163,19 +176,51 @@ def _from_proteins(study: Study, inputs: Inputs, threads: int) -> _Material:
     dataset = inputs.dataset(study.data)
     candidates = list(_candidates(dataset, study))
 
-    @cache
-    def hits() -> Hits:
-        if study.data.hits is None:
-            return all_against_all(dataset.proteins["sequence"], inputs.cache, threads)
-        matcher = inputs.matcher(dataset.proteins)
-        return Hits.read(inputs.file(study.data.hits), matcher, matcher, inputs.columns)
-
-    folds, names = protein_folds(dataset, study.folds, study.seed, inputs, hits)
+    gatherer = TrainingEvidence(dataset, study.data, inputs, Runner(threads), Tissues())
+    aligners, members = _whole_ontology(study, list(gatherer.files))
+    sources = {KINDS[name].kind: KINDS[name] for name in study.features if name in KINDS} | sources_of(members)
+    _refuse_unused_sources(study, gatherer.files.keys() - sources.keys())
+    gatherer.read(sources)
+    folds, names, groups = protein_folds(dataset, study.folds, study.seed, inputs, gatherer.homologues)
     terms, labels = _terms(candidates, folds, study, strict=study.terms.only is not None)
-    evidence = {
-        name: store_evidence(name, dataset.proteins, study.data, inputs, hits, threads) for name in study.features
-    }
-    return _Material(dataset.proteins["id"], folds, names, terms, labels, evidence, dataset)
+    if Hits.kind in sources:
+        gatherer.search_all()
+    evidence = gatherer.evidence.computed().without()
+    if aligners or members:
+        dataset = replace(dataset.with_columns(group=groups), evidence=evidence)
+
+    fitter = CrossFitter(
+        dataset, folds, dataset.ontology.indices([term.id for term in terms]), inputs.cache, study.seed, threads
+    )
+    outer, bases = sorted({fold for term in terms for fold in term.folds}), []
+    for name in study.features:
+        if name == ALIGNMENT:
+            bases += fitter.methods(aligners, (split for fold in outer for split in folds.splits(fold)))
+        else:
+            bases += learner_methods(study.learners or {}, name, store_features(name, evidence, inputs.cache), "3mers")
+    return _Material(
+        dataset.proteins["id"], folds, names, terms, labels, bases, fitter.methods(members, map(Split, outer)), dataset
+    )
+
+
+def _whole_ontology(study: Study, files: list[str]) -> tuple[Members, Members]:
+    """The predictors that features=[alignment] makes bases, and those that only stand beside the other methods."""
+    at_hand = [*files, *[Hits.kind] * diamond.is_installed()]
+    aligners = chosen_members(ALIGNMENT_PREDICTORS, {}, at_hand) if ALIGNMENT in study.features else {}
+    has_scores = any(name.partition(".")[0] == OutsideScores.kind for name in files)
+    names = list(dict.fromkeys([*study.predictors, *study.own, *["outside"] * has_scores]))
+    members = chosen_members(names, study.own, at_hand) if names else {}
+    aligners = {name: aligners[name] for name in aligners if name in ALIGNMENT_PREDICTORS}
+    return aligners, {name: group for name, group in members.items() if name not in aligners}
+
+
+def _refuse_unused_sources(study: Study, unused: set[str]) -> None:
+    if study.folds.kind == "cluster" and study.folds.groups is None:
+        unused -= {Hits.kind}
+    sets = {kind.kind: name for name, kind in KINDS.items()}
+    for name in sorted(unused):
+        condition = f"features has {sets[name]}, or " if name in sets else ""
+        raise SettingsError(f"data.{name} is not used unless {condition}one of the predictors needs it; leave it out")
 
 
 def _candidates(dataset: Dataset, study: Study) -> Iterator[_Candidate]:

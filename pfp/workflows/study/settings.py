@@ -37,7 +37,7 @@ class FoldScheme:
     groups: File | None = None
 
     def __post_init__(self) -> None:
-        require_choice("folds", self.kind, ("random", "species", "cluster"))
+        require_choice("folds", self.kind, ("random", "species", "cluster", "clade", "auto"))
         require_count("folds.outer", self.outer, 2, 100)
         require_count("folds.inner", self.inner, 2, 100)
         if not isinstance(self.identity, int | float) or not 0 <= self.identity <= 1:
@@ -46,7 +46,10 @@ class FoldScheme:
 
 @dataclass(frozen=True)
 class Study:
-    """`learners` maps names to scikit-learn classifiers; the default is the paper's twelve."""
+    """`learners` maps names to scikit-learn classifiers; the default is the paper's twelve.
+
+    `predictors` are of the whole ontology, and so are the user's `own`, by name.
+    """
 
     data: Data = field(default_factory=Data)
     terms: Terms = field(default_factory=Terms)
@@ -58,12 +61,18 @@ class Study:
     ensembles: Sequence[str] = ENSEMBLE_NAMES
     seed: int = 0
     columns: Mapping[str, str | Sequence[str] | None] = field(default_factory=dict)
+    predictors: Sequence[str] = ()
+    own: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require_choice("labels.unannotated", self.unannotated, ("negative", "drop"))
         require_count("seed", self.seed, 0)
         require_choices("ensemble", self.ensembles, ENSEMBLE_NAMES)
         require_choices("features", self.features, FEATURE_NAMES)
-        for name in self.learners or ():
-            if not re.fullmatch(r"\w+", name) or name in (*ENSEMBLE_NAMES, "protein", "fold", "label"):
-                raise SettingsError(f"a learner cannot be named {name!r}; choose another word")
+        require_choice("folds", self.folds.kind, ("random", "species", "cluster", "clade"))
+        taken = [*ENSEMBLE_NAMES, "protein", "fold", "label"]
+        for kind, names in {"predictor": {*self.own, *self.predictors}, "learner": self.learners or ()}.items():
+            for name in names:
+                if not re.fullmatch(r"\w+", name) or name in taken:
+                    raise SettingsError(f"a {kind} cannot be named {name!r}; choose another word")
+            taken += names

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from pfp.data.folds import Split
 from pfp.data.labels import LEFT_OUT, POSITIVE
+from pfp.ensembles.bagged import SHARED
 from pfp.metrics.term_centric import precision_at_recalls, quality
-from pfp.predictors.bagged import SHARED
 from pfp.store.arrays import Bundle
 from pfp.workflows.study.pieces import Pieces
 from pfp.workflows.study.plan import Term
@@ -25,10 +26,14 @@ def summarise(
     plan, outer, labels = pieces.plan, pieces.folds.outer, pieces.labels[term.row]
     keys = {base.name: base.key for base in plan.bases}
     scores = {name: np.zeros(len(labels), dtype=np.float32) for name in (*keys, *plan.ensembles)}
+    predicted = {method.name: np.zeros(len(labels), dtype=np.float32) for method in plan.predictors}
     for fold in term.folds:
         rows = np.flatnonzero(outer == fold)
         for name, column in scores.items():
             column[rows] = bases[fold][-1].arrays[keys[name]] if name in keys else ensembles[fold].arrays[name]
+        for method in plan.predictors:
+            predicted[method.name][rows] = pieces.predicted(method, term, Split(fold))[0]
+    scores |= predicted
     tested = np.isin(outer, term.folds)
     counted = tested & (labels != LEFT_OUT)
     table = pl.DataFrame({"protein": pieces.ids, "fold": pl.Series(pieces.fold_names).gather(outer), "label": labels})

@@ -1,0 +1,97 @@
+"""Which annotations count: evidence codes, NOT, and terms that the ontology lacks."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from pfp.data.ids import LEAST_COVERED
+from pfp.data.ontology import Ontology
+from pfp.errors import InputError, SettingsError
+from pfp.formats.annotations import read_annotations
+from pfp.formats.layout import ColumnNames
+
+_CLASSIC = ("EXP", "IDA", "IPI", "IMP", "IGI", "IEP")
+_HIGH_THROUGHPUT = ("HTP", "HDA", "HMP", "HGI", "HEP")
+_EXPERIMENTAL = (*_CLASSIC, *_HIGH_THROUGHPUT)
+_REVIEWED = ("ISS", "ISO", "ISA", "ISM", "IGC", "IBA", "IBD", "IKR", "IRD", "RCA", "TAS", "NAS", "IC")
+EVIDENCE_SETS = {
+    "paper": (*_CLASSIC, *_REVIEWED),
+    "experimental": _EXPERIMENTAL,
+    "cafa": (*_EXPERIMENTAL, "TAS", "IC"),
+    "all": (*_EXPERIMENTAL, *_REVIEWED, "IEA"),
+}
+
+
+# The ways in which an annotation is obtained, as bits. One without a code counts as inferred.
+INFERRED, SCREEN, EXPERIMENT = 1, 2, 4
+
+
+def way_obtained(evidence: pl.Expr) -> pl.Expr:
+    ways = dict.fromkeys(_CLASSIC, EXPERIMENT) | dict.fromkeys(_HIGH_THROUGHPUT, SCREEN)
+    return evidence.replace_strict(ways, default=INFERRED, return_dtype=pl.UInt8)
+
+
+def evidence_codes(evidence: str | Sequence[str]) -> list[str]:
+    """The codes of a named set, or of a list of sets and codes."""
+    names = [evidence] if isinstance(evidence, str) else evidence
+    codes = [code for name in names for code in EVIDENCE_SETS.get(str(name).lower(), [str(name).upper()])]
+    if unknown := [code for code in codes if code not in EVIDENCE_SETS["all"]]:
+        raise SettingsError(f"data.evidence takes {', '.join(EVIDENCE_SETS)} or a list of codes, not {unknown[0]}")
+    return codes
+
+
+class AnnotationFilter:
+    """Keeps the rows that make a protein positive, and counts each row's fate.
+
+    With `replace`, an obsolete term's replacement stands in for it.
+    """
+
+    def __init__(self, ontology: Ontology, evidence: str | Sequence[str], replace: bool = True) -> None:
+        self.replace = replace
+        self.ontology = ontology
+        self.codes = evidence_codes(evidence)
+        self.kept: Counter[str] = Counter()
+        self.dropped: Counter[str] = Counter()
+
+    def read(self, sources: Sequence[Any], columns: ColumnNames, what: str = "annotations") -> Iterator[pl.DataFrame]:
+        """The kept rows of files or data frames. `what` names a frame in messages."""
+        for source in sources:
+            yield from map(self.apply, read_annotations(source, columns, what))
+
+    def require_rows(self, source: str | Path) -> None:
+        """Raise if no row was kept, or if nearly all rows name terms that the ontology lacks."""
+        if self.kept.total() <= LEAST_COVERED * self.dropped["unknown term"]:
+            amount = "nearly no" if self.kept.total() else "no"
+            raise InputError.at(
+                source, f"{amount} annotation is left ({self.summary()}); check data.evidence and the ontology"
+            )
+
+    def apply(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """The kept rows, with each term's `index`. A row without an evidence code is kept."""
+        evidence = pl.col("evidence")
+        # Old files hold retired codes, which only `all` admits.
+        everything = set(self.codes) == set(EVIDENCE_SETS["all"])
+        rows = self.ontology.resolve(rows).with_columns(
+            reason=pl.when("negated")
+            .then(pl.lit("negated"))
+            .when(evidence == "ND" if everything else ~evidence.is_in(self.codes))
+            .then("evidence " + evidence)
+            .when((pl.col("status") == "replaced") & (not self.replace))
+            .then(pl.lit("obsolete term"))
+            .when(pl.col("index") < 0)
+            .then(pl.col("status") + " term")
+        )
+        kept = rows.filter(pl.col("reason").is_null())
+        self.dropped.update(dict(rows["reason"].drop_nulls().value_counts().iter_rows()))
+        self.kept.update(dict(kept["status"].value_counts().iter_rows()))
+        return kept.drop("reason", "status", "negated")
+
+    def summary(self) -> str:
+        dropped = ", ".join(f"{count:,} {reason}" for reason, count in sorted(self.dropped.items())) or "none"
+        mapped = f" ({self.kept['alt']:,} by alt id, {self.kept['replaced']:,} by replacement)"
+        return f"kept {self.kept.total():,}{mapped * (self.kept.total() > self.kept['current'])}; dropped {dropped}"

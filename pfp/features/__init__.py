@@ -1,1 +1,0 @@
-"""Proteins as rows of numbers."""

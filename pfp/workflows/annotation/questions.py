@@ -1,0 +1,45 @@
+"""The two questions that a model can be trained to answer, and what each implies."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from pfp.ensembles.stack import Stack
+from pfp.model.calls import CallRules
+
+
+@dataclass(frozen=True)
+class Question:
+    """`predictors` are used by default, as far as their evidence is at hand. `evidence` names the codes that count.
+
+    For `new_genomes`, held-out proteins lose their clade, and a large reference is searched in two stages.
+    """
+
+    evidence: str
+    predictors: tuple[str, ...]
+    stack: Stack
+    calls: CallRules
+    new_genomes: bool
+
+
+_ON_DEMAND = ("embedding_knn", "embedding_network", "feature_network", "dcgo", "expression", "outside")
+FUNCTION, CAFA = "function", "cafa"
+QUESTIONS = {
+    # What does this protein do?
+    FUNCTION: Question(
+        "all",
+        ("naive_lineage", "alignment_knn", "closest_hits", "composition", *_ON_DEMAND),
+        # Weights that favour proteins with few terms would make the scores too low for a well-studied genome.
+        Stack(fewest_terms=1000),
+        CallRules(),
+        True,
+    ),
+    # What will experiments show about it next?
+    CAFA: Question(
+        "cafa",
+        ("naive", "naive_taxon", "alignment_knn", "closest_hits", "composition", *_ON_DEMAND),
+        Stack(),
+        CallRules(precision=None, silences_uninformative=False),
+        False,
+    ),
+}
