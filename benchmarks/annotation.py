@@ -8,8 +8,9 @@ from pathlib import Path
 
 import polars as pl
 from measure import DATA, DATASETS, ONTOLOGY, keys, pfp, show
+from references import decoys
 
-from pfp import evaluate, load_model
+from pfp import annotate, evaluate, load_model
 from pfp.data.proteins import load_proteins
 from pfp.evidence.base import EvidenceSet, Request
 from pfp.evidence.embeddings import Embeddings
@@ -84,6 +85,12 @@ def calibration_curves(scores: dict, model: Model, test: EvidenceSet) -> None:
         show(curve.pivot("bin", index="aspect", values="precision"))
 
 
+def false_calls(model: Model, test: EvidenceSet, folder: Path) -> None:
+    """The decoys' embeddings are computed."""
+    rows = annotate(model, decoys(test.proteins, 1000, seed=1), cache=folder / "cache")
+    show([{"decoys": 1000, "with a call": rows.filter("called")["protein"].n_unique()}])
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     model = train(folder, "model", embeddings=SET / "train_esm2_8m.npz")
@@ -96,3 +103,4 @@ if __name__ == "__main__":
         name: all_scores(each, test.without("embeddings"), 2, with_own=False)[STACK] for name, each in models.items()
     }
     show(scored(without, model, test, resamples=0).summary.select("method", fmax_without_embeddings="fmax"))
+    false_calls(model, test, folder)

@@ -10,12 +10,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
-from measure import DATA, ONTOLOGY, pfp, show
+from measure import DATA, ONTOLOGY, fasta, pfp, show
 from peers import peer_predictions, propagated, read_hits, sensitive_search
 from references import annotations, decoys, swissprot, training_keys
 
 from pfp import Ontology, evaluate, load_model
 from pfp import predict as predict_files
+from pfp import train as train_model
 from pfp.data.proteins import load_proteins
 from pfp.formats.fasta import as_fasta
 from pfp.model.validation import identity_bins
@@ -112,6 +113,31 @@ def names(folder: Path, truth: pl.DataFrame) -> None:
     )
 
 
+def products(folder: Path) -> None:
+    """Only E. coli has product names here. One is right for B. subtilis if the same gene has it in E. coli."""
+    ecoli, queries = DATA / "ecoli/proteome.fasta.gz", swissprot().filter(taxon=224308)
+    model = train_model(ecoli, DATA / "ecoli/ecocyc_2017.gaf.gz", ONTOLOGY, cache=folder / "cache")
+    with TemporaryDirectory() as out:
+        found = predict_files(
+            model, Path(out, "out"), sequences=fasta(queries, Path(out, "q.fa")), cache=folder / "cache"
+        )
+    named = found.proteins.drop_nulls("name")["protein", "name"].join(
+        queries.select("gene", protein="id"), on="protein"
+    )
+    shared = named.join(load_proteins([ecoli])["gene", "product"].unique("gene"), on="gene")
+    right = (shared["name"] == shared["product"]).mean()
+    show(
+        [
+            {
+                "proteins": len(queries),
+                "with a product": len(named),
+                "whose gene E. coli has": len(shared),
+                "right": right,
+            }
+        ]
+    )
+
+
 def false_calls(folder: Path, queries: pl.DataFrame) -> None:
     made = decoys(queries, 1000, seed=1)
     (path := folder / "decoys.fasta").write_text(as_fasta(made, made.values()))
@@ -158,3 +184,4 @@ if __name__ == "__main__":
     false_calls(folder, queries)
     without_taxa(folder, queries)
     names(folder, truth)
+    products(folder)

@@ -1,6 +1,8 @@
 import os
+import shutil
 
 import pytest
+from filelock import FileLock
 from helpers import QUICK, example_files, example_keys, pfp, program, write
 
 from pfp.data.loading import load_dataset
@@ -16,40 +18,65 @@ def own_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """Gives the folder that a function fills, which the workers of one test run share."""
+    root = tmp_path_factory.getbasetemp()
+    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+
+    def folder_of(fill):
+        folder = root / fill.__name__
+        with FileLock(f"{folder}.lock"):
+            if not (folder / "done").exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                fill(folder)
+                (folder / "done").touch()
+        return folder
+
+    return folder_of
+
+
+@pytest.fixture(scope="session")
 def example():
     sequences, annotations, ontology = example_files()
     return load_dataset([sequences], [annotations], Ontology.load(ontology))
 
 
 @pytest.fixture(scope="session")
-def example_study(tmp_path_factory):
-    """The README's first command, at full size, from an empty cache."""
-    folder = tmp_path_factory.mktemp("example")
-    done = pfp("+experiment=stacking", "-m", f"cache={folder}/cache", cwd=folder)
-    (out,) = folder.glob("multirun/study-*")
-    return out, done
+def example_study(made_once):
+    """The README's first command, at full size, from an empty cache: its folder, and what it printed."""
+
+    def whole_study(folder):
+        done = pfp("+experiment=stacking", "-m", f"cache={folder}/cache", cwd=folder)
+        write(folder / "printed", done.stderr + done.stdout)
+
+    (out,) = (folder := made_once(whole_study)).glob("multirun/study-*")
+    return out, (folder / "printed").read_text()
 
 
 @pytest.fixture(scope="session")
-def quick_results(tmp_path_factory):
+def quick_results(made_once):
     """results.tsv of an undisturbed quick study."""
-    folder = tmp_path_factory.mktemp("quick")
-    pfp(*QUICK, f"out={folder}/out", f"cache={folder}/cache")
-    return (folder / "out/results.tsv").read_text()
+
+    def quick_study(folder):
+        pfp(*QUICK, f"out={folder}/out", f"cache={folder}/cache")
+
+    return (made_once(quick_study) / "out/results.tsv").read_text()
 
 
 @pytest.fixture(scope="session")
-def trained(example, tmp_path_factory):
+def trained(example, made_once):
     """A folder with a model of nine tenths of the example, the other tenth as queries, and their annotation."""
     program("diamond")
-    folder, is_query = tmp_path_factory.mktemp("trained"), example.sequence_groups % 10 == 0
-    for name, proteins in {
-        "known.fa": example.proteins.filter(~is_query),
-        "new.fa": example.proteins.filter(is_query),
-    }.items():
-        write(folder / name, as_fasta(proteins["word"] + " " + proteins["description"], proteins["sequence"]))
-    pfp("task=train", *example_keys(sequences="known.fa"), "model=first", "out=training", cwd=folder)
-    # A model can be moved.
-    (folder / "first").rename(folder / "model")
-    pfp("task=predict", "model=model", "query.sequences=new.fa", "out=out", cwd=folder)
-    return folder
+
+    def annotated(folder):
+        is_query = example.sequence_groups % 10 == 0
+        for name, flags in {"known.fa": ~is_query, "new.fa": is_query}.items():
+            proteins = example.proteins.filter(flags)
+            write(folder / name, as_fasta(proteins["word"] + " " + proteins["description"], proteins["sequence"]))
+        pfp("task=train", *example_keys(sequences="known.fa"), "model=first", "out=training", cwd=folder)
+        # A model can be moved.
+        (folder / "first").rename(folder / "model")
+        pfp("task=predict", "model=model", "query.sequences=new.fa", "out=out", cwd=folder)
+
+    return made_once(annotated)

@@ -83,10 +83,10 @@ def test_the_best_hit_has_the_term(example, trained):
     assert rows["identity"].is_between(0.1, 1).all()
 
 
-def test_scores_do_not_depend_on_the_rest_of_the_file(trained):
+def test_scores_do_not_depend_on_the_rest_of_the_file(trained, tmp_path):
     together, text = (tsv(trained / "out/predictions.tsv"), (trained / "new.fa").read_text().splitlines(keepends=True))
     for part in (text[20:22], text[100:140]):
-        alone = annotate(load_model(trained / "model"), write(trained / "part.fa", "".join(part)))
+        alone = annotate(load_model(trained / "model"), write(tmp_path / "part.fa", "".join(part)))
         both = (
             together.join(alone, on="protein", how="semi")
             .join(alone, on=["protein", "term"], how="full")

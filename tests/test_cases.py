@@ -8,10 +8,10 @@ import pytest
 from helpers import shared
 
 from pfp import Ontology, evaluate, filter_by_tissue
-from pfp.data.ids import IdMatcher
 from pfp.data.problem import load_problem
 from pfp.data.proteins import load_proteins
 from pfp.errors import InputError
+from pfp.evidence.base import Request
 from pfp.evidence.hits import Hits
 from pfp.formats.annotations import read_annotations, read_predictions
 from pfp.formats.domains import read_domains
@@ -106,7 +106,7 @@ def test_kaggles_headers_give_the_taxon():
 
 def test_ids_that_mmseqs2_shortens():
     queries, subjects = load_proteins([case("short_ids/queries.fasta")]), pl.DataFrame({"id": ["G3XD12", "G3XD23"]})
-    hits = Hits.read(case("short_ids/hits.m8"), IdMatcher(queries), IdMatcher(subjects))
+    hits = Hits.load(case("short_ids/hits.m8"), Request(queries, subjects, None))
     assert (hits.query.tolist(), hits.subject.tolist(), hits.identity.tolist()) == ([0, 1], [0, 1], [1, 1])
 
 

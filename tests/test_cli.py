@@ -6,8 +6,8 @@ import pytest
 from helpers import QUICK, TERMS, example_files, example_keys, pfp, refusal, tsv, write
 
 from pfp.cli.compose import commands
-from pfp.cli.learners import build_learners
 from pfp.cli.main import run as run_task
+from pfp.cli.objects import build_objects
 from pfp.errors import SettingsError
 from pfp.learners import paper_learners
 from pfp.workflows.settings import Bags, Data
@@ -17,10 +17,10 @@ LIGHT = (f"term={TERMS[0]}", "learners=nb", "ensemble=mean", "bags.count=1", "th
 
 
 def test_the_example_says_so_and_ranks_the_methods(example_study):
-    out, done = example_study
-    assert "bundled example" in done.stderr
-    assert "2,999 of 2,999 annotated proteins found one" in done.stderr
-    assert "stack_lr" in done.stdout
+    out, printed = example_study
+    assert "bundled example" in printed
+    assert "2,999 of 2,999 annotated proteins found one" in printed
+    assert "stack_lr" in printed
     record = json.loads((out / "run.json").read_text())
     assert (record["config"]["seed"], len(record["inputs"]), record["folds"]) == (0, 4, {"outer": 5, "inner": 5})
     assert "scikit-learn" in record["versions"]
@@ -32,10 +32,10 @@ def test_the_configs_hold_the_defaults_of_the_python_api(experiment):
     (command,) = commands([f"+experiment={experiment}", "-m"])
     sections = {"data": Data, "terms": Terms, "folds": FoldScheme, "bags": Bags}
     assert {name: asdict(command.section(name, kind)) for name, kind in sections.items()} == {
-        name: asdict(kind()) for name, kind in sections.items()
+        name: asdict(getattr(Study(), name)) for name in sections
     }
     assert tuple(command.keys["ensemble"]) == Study().ensembles
-    assert repr(build_learners(command.keys["learners"])) == repr(paper_learners())
+    assert repr(build_objects(command, "learners")) == repr(paper_learners())
 
 
 def test_overrides_stand_anywhere_and_paths_hold_anything():

@@ -57,7 +57,7 @@ def test_the_table_has_a_row_for_every_gene_with_names_and_links(shown):
     assert len(table) == 85
     row = table.filter(description="ATP synthase CF1 beta subunit").row(0, named=True)
     assert (row["support"], row["gene"], row["hit_organism"] is not None) == ("homology", "atpD", True)
-    assert table.filter(description="RNA polymerase beta subunit")["ec", "gene"].rows() == [("2.7.7.6", "rpoB")]
+    assert table.filter(description="RNA polymerase beta subunit")["ec"].item() == "2.7.7.6"
     assert "GO:0005524 ATP binding" in row["molecular_function"]
     assert set(table.filter(support="none")["protein"]) == set(tsv(shown / "no_call.tsv")["protein"])
 

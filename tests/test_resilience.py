@@ -7,12 +7,15 @@ import sys
 from collections import Counter
 from tempfile import gettempdir
 
+import polars as pl
 import pytest
 from helpers import QUICK, TERMS, fitted, need, pfp, program, refusal, start, tsv, wait_for, write
 from kill_and_resume import disturbed_runs, processes
 
 from pfp.errors import ProgramError, StorageError
+from pfp.evidence.search import all_against_all
 from pfp.external import diamond
+from pfp.external.jobs import Runner
 from pfp.store.arrays import Bundle
 from pfp.store.atomic import writing
 from pfp.store.cache import Cache
@@ -155,10 +158,10 @@ def test_a_full_temporary_folder_is_named_and_not_the_output(tmp_path, monkeypat
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     monkeypatch.setenv("V", "2.1.9")
     with pytest.raises(StorageError, match=f"cannot write in {gettempdir()}: .*TMPDIR"), writing(tmp_path / "out"):
-        diamond.search(["MKE"], ["MKE"], 1, 1)
+        diamond.search(["MKE"], tmp_path / "reference.dmnd", "default", 1, 0.001, False, 3, 1)
     monkeypatch.setenv("V", "0.9.30")
     with pytest.raises(ProgramError, match=r"DIAMOND 2\.1 or later, not 0\.9\.30"):
-        diamond.search(["MKE"], ["MKE"], 1, 1)
+        all_against_all(pl.Series("sequence", ["MKE"]), Cache(tmp_path), Runner(1))
 
 
 def test_a_cache_without_flock_is_refused(tmp_path, monkeypatch):

@@ -147,8 +147,6 @@ def _unknown(key: str, known: list[str], task: str) -> SettingsError:
 def _compose(overrides: list[str], show_only: bool) -> Command:
     with initialize_config_module(CONFIG_MODULE, version_base=None):
         try:
-            # Hydra would refuse to add a choice of folds where a task has one.
-            overrides = [each.lstrip("+") if _key(each) == "folds" else each for each in overrides]
             config = _checked(overrides)
             if config.hydra.runtime.choices["hydra/launcher"] == "submitit_slurm":
                 config = _checked(overrides := ["site=slurm", *overrides])

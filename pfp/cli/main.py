@@ -17,12 +17,14 @@ HELP = """\
 pfp predicts protein function with heterogeneous ensembles.
 Usage: pfp [task=TASK] [key=value ...]
 
+Annotate proteins or a genome (with no keys: a small example). The standard model is built on first use
+  pfp task=predict model=swissprot query.sequences=my.faa
+  pfp task=predict model=swissprot query.genome=my.gbk format=[genbank,gaf]
+Train a model of your own, for task=predict; add +experiment=cafa to enter CAFA
+  pfp task=train data.sequences=my.fasta data.annotations=my.gaf data.ontology=go.obo model=mine
 Compare learners and ensembles, term by term (with no keys: on the bundled example)
   pfp +experiment=stacking -m data.sequences=my.fasta data.annotations=my.gaf data.ontology=go.obo
   pfp task=report out=multirun/my-study
-Train on annotated proteins, then annotate new ones
-  pfp task=train data.sequences=my.fasta data.annotations=my.gaf data.ontology=go.obo model=mine
-  pfp task=predict model=mine query.sequences=new.faa query.taxon=bacteria format=gaf
 Score predictions as CAFA does, and build a benchmark to score them on
   pfp task=evaluate data.ontology=go.obo truth=NK.tsv predictions=methods/ ia=IA.tsv
   pfp task=benchmark data.ontology=go.obo before=2023.gaf after=2025.gaf

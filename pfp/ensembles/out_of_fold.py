@@ -16,7 +16,7 @@ class Fold(NamedTuple):
     test: np.ndarray
 
 
-class Data(Protocol):
+class FoldSource(Protocol):
     """A Dataset, or one term's LabelledRows."""
 
     def evidence_of(self, rows: np.ndarray) -> Any: ...
@@ -33,7 +33,7 @@ class Fittable(Protocol):
 F = TypeVar("F", bound=Fittable)
 
 
-def out_of_fold(template: F, data: Data, folds: Iterable[Fold]) -> Iterator[tuple[F, Any]]:
+def out_of_fold(template: F, data: FoldSource, folds: Iterable[Fold]) -> Iterator[tuple[F, Any]]:
     """For each fold, a copy of `template` fitted on its training rows, and the evidence that the copy is to score."""
     for fold in folds:
         yield template.for_fold(fold.name).fit(data, fold.training), data.evidence_of(fold.test)

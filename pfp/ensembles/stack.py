@@ -19,7 +19,7 @@ from pfp.predictors.shared.networks import Layers, NetworkFit, fit_networks, net
 from pfp.predictors.shared.transfer import View
 
 
-class Examples(NamedTuple):
+class StackExamples(NamedTuple):
     """Candidates of one aspect for the stack to learn from: their `proteins` are rows of the dataset."""
 
     aspect: int
@@ -39,7 +39,7 @@ class Stack:
     widths: Sequence[int] = (64, 32)
     n_networks: int = 2
     schedule: Sequence[Sequence[float]] = ((2e-3, 3), (5e-4, 2), (1e-4, 1))
-    penalty: float = 0.01
+    penalty: float = 0.6
     n_candidates: int = 250
     least_blend: float = 0.008
     odds_floor: float = 0.002
@@ -66,7 +66,7 @@ class Stack:
         fillers = {name: of_zero for name in self.features_ if name.endswith(".odds")}
         return candidates.matrix(self.features_, candidates.span(aspect), fillers)
 
-    def examples(self, candidates: Candidates, rows: np.ndarray, dataset: Dataset) -> list[Examples]:
+    def examples(self, candidates: Candidates, rows: np.ndarray, dataset: Dataset) -> list[StackExamples]:
         """`rows` are the scored proteins'. An aspect learns only from those annotated in it: of others, nothing is
         known.
         """
@@ -76,11 +76,11 @@ class Stack:
             proteins = rows[candidates.rows[span]]
             kept = aspect.annotated[proteins]
             features = self._inputs(candidates, aspect.index).astype(np.float16)[kept]
-            found.append(Examples(aspect.index, proteins[kept], candidates.terms[span][kept], features))
+            found.append(StackExamples(aspect.index, proteins[kept], candidates.terms[span][kept], features))
         return found
 
-    def fit(self, examples: Iterable[Examples], dataset: Dataset, threads: int) -> Self:
-        parts: dict[int, list[Examples]] = {aspect.index: [] for aspect in dataset.aspects}
+    def fit(self, examples: Iterable[StackExamples], dataset: Dataset, threads: int) -> Self:
+        parts: dict[int, list[StackExamples]] = {aspect.index: [] for aspect in dataset.aspects}
         for each in examples:
             parts[each.aspect].append(each)
         self.networks_: dict[int, list[Layers]] = {}
@@ -89,7 +89,7 @@ class Stack:
             self._fit_aspect(aspect, parts.pop(aspect.index), threads)
         return self
 
-    def _fit_aspect(self, aspect: AspectLabels, parts: list[Examples], threads: int) -> None:
+    def _fit_aspect(self, aspect: AspectLabels, parts: list[StackExamples], threads: int) -> None:
         proteins = np.concatenate([each.proteins for each in parts])
         labels = values_at(aspect.labels, proteins, np.concatenate([each.terms for each in parts])) > 0
         if labels.all() or not labels.any():
@@ -101,8 +101,10 @@ class Stack:
         weights = aspect.sparseness(proteins, self.fewest_terms).astype(np.float32)
         weights /= weights.mean()
         batch_size, fits = int(np.clip(len(labels) // 150, 2, 1024)), {}
+        # A protein's terms are far from independent. With few proteins, the networks would learn each by heart.
+        penalty = self.penalty * batch_size / len(np.unique(proteins))
         for number in range(self.n_networks):
-            network = new_network(self.widths, self.penalty, batch_size, self.random_state + number)
+            network = new_network(self.widths, penalty, batch_size, self.random_state + number)
             fits[number] = NetworkFit(network, features, labels, self.schedule, weights)
         self.networks_[aspect.index] = [
             on_raw_inputs(each, mean, scale) for each in fit_networks(fits, threads).values()

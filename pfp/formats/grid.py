@@ -29,7 +29,7 @@ _QUOTED_LINES = re.compile(r'"(?<=\t")[^"\t\n]*\n[^"\t]*"(?=[\t\n])')
 _OPENING_ROWS = 200
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     number: int
     text: str
 
@@ -65,11 +65,11 @@ class Opening:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.lines = [Line(number, text) for number, text in enumerate(head(path), 1) if text.strip(' \t,;|"\xa0')]
+        self.lines = [TextLine(number, text) for number, text in enumerate(head(path), 1) if text.strip(' \t,;|"\xa0')]
         self.rows = [line for line in self.lines if not line.is_comment][:_OPENING_ROWS]
         self.separators = _separators([line.text for line in self.rows or self.lines[-1:]])
 
-    def titles(self, header: Line, separator: str) -> list[str]:
+    def titles(self, header: TextLine, separator: str) -> list[str]:
         """The header's cells, one for each column."""
         titles = split(header.text, separator)
         titles = titles[: filled_width(titles)]

@@ -35,7 +35,7 @@ _SCHEMA = dict.fromkeys(_FIELDS[:2], pl.String) | dict.fromkeys((*_FIELDS[2:], "
 
 
 def read_hits(path: Path, columns: ColumnNames | None = None) -> pl.DataFrame:
-    """Columns query, subject, identity (0 to 1), length, bits, span (in the query) and evalue (NaN if not given)."""
+    """Columns query, subject, identity (0 to 1), length, bits, span (in the query) and evalue (null if not given)."""
     if is_blank(path):
         return pl.DataFrame(schema=_SCHEMA)
     table = Table(path, _LAYOUT, columns)
@@ -56,5 +56,5 @@ def _checked(path: Path, rows: pl.DataFrame) -> pl.DataFrame:
     problem = "identity, length or bit score is not a fitting number; hits have BLAST's 12 columns (-outfmt 6), or 5"
     refuse(path, rows, ~is_sound.fill_null(False), problem)
     span = (numbers(pl.col("last")) - numbers(pl.col("first"))).abs() + 1
-    evalue = numbers(pl.col("evalue"), small=True).fill_null(float("nan"))
+    evalue = numbers(pl.col("evalue"), small=True)
     return rows.select(*_FIELDS, span=span.fill_null(pl.col("length")), evalue=evalue).cast(_SCHEMA)  # type: ignore[arg-type]

@@ -17,7 +17,7 @@ import polars as pl
 from pfp.errors import InputError
 from pfp.formats.cells import TERM_ID, is_number, refuse
 from pfp.formats.frames import as_frame, frame_blocks
-from pfp.formats.grid import MOST_TITLE_LINES, OVERLONG, Grid, Line, Opening, filled_width, split
+from pfp.formats.grid import MOST_TITLE_LINES, OVERLONG, Grid, Opening, TextLine, filled_width, split
 from pfp.formats.layout import ColumnNames, Layout, places_named, plain_name
 from pfp.formats.parquet import is_parquet, parquet_blocks, parquet_titles
 
@@ -113,7 +113,7 @@ class Table:
             if titles := [line.number for line in opening.rows if line.number < first_line]:
                 log.info(f"{self.source}: the text down to line {titles[-1]} is taken for a title.")
 
-    def _header(self, opening: Opening) -> tuple[Line, str, Layout] | None:
+    def _header(self, opening: Opening) -> tuple[TextLine, str, Layout] | None:
         """The last line above the rows that names all the required fields of a layout."""
         above = []
         for line in opening.lines:
@@ -128,7 +128,7 @@ class Table:
                     return line, separator, layout
         return None
 
-    def _open_under(self, opening: Opening, header: Line, separator: str, layout: Layout) -> None:
+    def _open_under(self, opening: Opening, header: TextLine, separator: str, layout: Layout) -> None:
         self._place_by_name(layout, opening.titles(header, separator))
         self._grid = Grid(opening.path, separator, header.number + 1, len(self.titles), header.text)
         # A row is commented out by a mark before its id. In a column that is not read, the mark may be just text.
@@ -204,15 +204,15 @@ def _joined(places: list[int]) -> pl.Expr:
     return pl.concat_str(map(str, places), separator=" ", ignore_nulls=True).replace("", None)
 
 
-def _is_row_of_terms(line: Line, separator: str) -> bool:
+def _is_row_of_terms(line: TextLine, separator: str) -> bool:
     return sum(map(bool, split(line.text, separator))) > 1 and re.search(TERM_ID, line.text) is not None
 
 
-def _is_row(line: Line, separator: str) -> bool:
+def _is_row(line: TextLine, separator: str) -> bool:
     return _is_row_of_terms(line, separator) or any(map(is_number, split(line.text, separator)))
 
 
-def _first_row(opening: Opening, separator: str) -> Line | None:
+def _first_row(opening: Opening, separator: str) -> TextLine | None:
     """Without a header, only a line of one cell can be a title. Any other is a row, however faulty."""
     for line in opening.rows:
         cells = split(line.text, separator)

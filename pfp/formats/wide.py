@@ -16,7 +16,7 @@ import polars as pl
 
 from pfp.errors import InputError
 from pfp.formats.cells import is_missing, is_number, numbers, refuse
-from pfp.formats.grid import MOST_TITLE_LINES, OVERLONG, Grid, Line, Opening, filled_width, split
+from pfp.formats.grid import MOST_TITLE_LINES, OVERLONG, Grid, Opening, TextLine, filled_width, split
 from pfp.formats.layout import PROTEIN_NAMES, places_named, plain_name
 from pfp.formats.parquet import parquet_blocks
 
@@ -62,7 +62,7 @@ def open_wide(opening: Opening, usual: Sequence[str]) -> tuple[list[str], Grid]:
     return _under(opening, full[0] if full else opening.rows[0])
 
 
-def _under(opening: Opening, header: Line) -> tuple[list[str], Grid]:
+def _under(opening: Opening, header: TextLine) -> tuple[list[str], Grid]:
     titles = opening.titles(header, opening.separators[0])
     return titles, Grid(opening.path, opening.separators[0], header.number + 1, len(titles), header.text, "keep")
 

@@ -13,7 +13,7 @@ from scipy import sparse
 from pfp.ensembles.base_layer import BaseLayer
 from pfp.ensembles.holdout import Holdout, hold_out
 from pfp.ensembles.out_of_fold import Fold, out_of_fold
-from pfp.ensembles.stack import Examples
+from pfp.ensembles.stack import StackExamples
 from pfp.errors import InputError
 from pfp.evidence.base import EvidenceSet
 from pfp.evidence.decoys import decoy_sequences
@@ -115,7 +115,7 @@ class Fitting:
         assert stack is not None
         return base.map(lambda evidence, scored: stack.score(scored, evidence, base), part.evidence, self.threads)
 
-    def examples(self, parts: list[HeldOut]) -> Iterator[Examples]:
+    def examples(self, parts: list[HeldOut]) -> Iterator[StackExamples]:
         """What the stack learns from: the proteins as they are, and some again with less evidence."""
         stack, random = self.model.stack, np.random.default_rng(derive_seed(self.seed, "dropped"))
         assert stack is not None
@@ -147,11 +147,11 @@ class Fitting:
                 return self.model.stack.name_features(scored, sample, part.model.base)
         raise InputError("some evidence covers none of the held-out proteins; cover more proteins, or leave it out")
 
-    def _examples_of(self, part: HeldOut) -> Iterator[Examples]:
+    def _examples_of(self, part: HeldOut) -> Iterator[StackExamples]:
         stack, base = self.model.stack, part.model.base
         assert stack is not None
 
-        def examples(evidence: EvidenceSet, scored: Scored) -> list[Examples]:
+        def examples(evidence: EvidenceSet, scored: Scored) -> list[StackExamples]:
             return stack.examples(
                 stack.candidates(scored, evidence, base), evidence.proteins["row"].to_numpy(), base.dataset
             )
@@ -163,7 +163,7 @@ class Fitting:
         calls, base = self.model.calls, parts.validation.model.base
         decoys = self._decoys(parts.stack)
         calls.fit_support(base.predictors, _support(base, decoys, self.threads))
-        calls.thresholds_ = choose_thresholds(parts.calibration, self.threads)
+        calls.thresholds_ = self.model.card["thresholds"] = choose_thresholds(parts.calibration, self.threads)
 
     def _decoys(self, parts: list[HeldOut]) -> EvidenceSet:
         """Decoys have the evidence that can be worked out from a sequence."""

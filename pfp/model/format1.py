@@ -123,7 +123,7 @@ def migrated(folder: Path, card: dict[str, Any]) -> Stored:
         states |= _stack_states(bundles["stack"], card["predictors"], np.unique(taxa.drop_nulls()))
     new_card = {
         "question": "cafa",
-        **{key: card[key] for key in ("pfp", "proteins", "ontology", "settings")},
+        **{key: card[key] for key in ("pfp", "proteins", "ontology", "settings", "thresholds")},
         "validation": {name: card["validation"][name] for name in ("scores", "calibration")},
         "predictors": {
             name: {"class": name, "parameters": _parameters(name, card, ontology, states)}

@@ -185,7 +185,9 @@ def _taxon_groups(part: HeldOut) -> dict[str, np.ndarray]:
         ids, sizes = np.unique(taxa[taxa > 0], return_counts=True)
         ids = ids[np.argsort(-sizes, kind="stable")[:most]]
         names = part.model.dataset.taxonomy.names(ids)
-        groups |= {name or f"taxon {taxon}": taxa == taxon for taxon, name in zip(ids, names, strict=True)}
+        for taxon, name in zip(ids, names, strict=True):
+            # A protein without a kingdom falls back on its domain, which has its row already.
+            groups.setdefault(name or f"taxon {taxon}", taxa == taxon)
     return groups
 
 

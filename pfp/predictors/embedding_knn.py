@@ -23,7 +23,8 @@ from pfp.predictors.shared.whitening import whitening
 class EmbeddingKnn(Predictor):
     """By cosine similarity of whitened embeddings, in each aspect over the neighbours annotated in it.
 
-    Its support is the cosine of the nearest.
+    Its support is the cosine of the nearest. Embeddings from a file come without decoys, so `least_support` is what
+    three decoys in a thousand reach with ESM-2 8M and 68,000 training proteins.
 
     Parameters
     ----------
@@ -54,7 +55,7 @@ class EmbeddingKnn(Predictor):
     aligned_share: float = 0.5
     noise_terms: float = 240
     fewest_terms: int = 5
-    least_support: float = 0.6
+    least_support: float = 0.85
 
     def fit(self, dataset: Dataset, rows: np.ndarray) -> Self:
         from sklearn.preprocessing import normalize

@@ -39,10 +39,10 @@
     });
     const found = hitsOf(protein).map((row) => [
       hitLink(hits.best_hit[row]), hits.hit_name[row], hits.hit_organism[row],
-      percent(hits.identity[row]), percent(hits.coverage[row]), hits.evalue[row].toExponential(0),
+      percent(hits.identity[row]), percent(hits.coverage[row]), hits.evalue[row] && hits.evalue[row].toExponential(0),
     ]);
     view.replaceChildren(
-      element("h3", [proteins.protein[protein], proteins.name[protein]].filter(Boolean).join(": ")),
+      element("h3", [proteins.protein[protein], proteins.name[protein] ?? proteins.gene[protein]].filter(Boolean).join(": ")),
       element("p", facts.map((key) => `${key}: ${proteins[key][protein]}`).join(" · ")),
       called.length ? table(["aspect", "term", "name", "score"], called) : element("p", "No call."),
       found.length ? table(["hit", "name", "organism", "identity", "coverage", "E-value"], found) : element("p", "No hit."),

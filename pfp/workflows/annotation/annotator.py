@@ -24,8 +24,8 @@ from pfp.formats.term_list import read_terms, term_file
 from pfp.model.model import Model
 from pfp.store.cache import Cache
 from pfp.workflows.annotation.origins import given_taxa, lineages
-from pfp.workflows.annotation.pieces import Piece, Scorer
-from pfp.workflows.annotation.queries import Queries, Query
+from pfp.workflows.annotation.pieces import Piece, PieceScorer
+from pfp.workflows.annotation.queries import Query, QuerySet
 from pfp.workflows.annotation.query_evidence import QueryEvidence
 from pfp.workflows.inputs import Inputs
 from pfp.workflows.settings import Tissues
@@ -45,7 +45,7 @@ class Annotator:
     def __init__(
         self,
         model: Model,
-        queries: Queries,
+        queries: QuerySet,
         query: Query,
         inputs: Inputs,
         runner: Runner,
@@ -78,7 +78,7 @@ class Annotator:
             evidence.proteins["id", "shown", "record", "sequence"], evidence.sources, evidence.computers
         )
         evidence = evidence.with_sources({LINEAGE: lineage})
-        scorer = Scorer(self.model, self.thresholds, self.allowed, searched, self.runner.threads)
+        scorer = PieceScorer(self.model, self.thresholds, self.allowed, searched, self.runner.threads)
         pieces, jobs = [], []
         # Whole batches, so that how the work is split changes no score.
         for batches in self.runner.pieces(ceil(len(evidence) / BATCH_PROTEINS), BATCHES_A_PIECE):

@@ -19,7 +19,7 @@ from pfp.model.calls import NONE, SUPPORTS
 from pfp.store.atomic import write_text
 from pfp.workflows.annotation.pieces import Piece
 from pfp.workflows.annotation.proteins import SEPARATOR
-from pfp.workflows.annotation.queries import Queries
+from pfp.workflows.annotation.queries import QuerySet
 from pfp.workflows.annotation.slim import implied_terms
 
 PROTEINS, SPECIFIC, NO_CALL, SLIM = TABLES = ("proteins.tsv", "most_specific.tsv", "no_call.tsv", "slim.tsv")
@@ -50,14 +50,14 @@ def output_patterns(formats: Sequence[str], has_several: bool) -> list[str]:
     return [*(folder + GENOME_FILES[each] if each in GENOME_FILES else FILES[each] for each in formats), *TABLES]
 
 
-def shown_rows(rows: pl.DataFrame, queries: Queries) -> pl.DataFrame:
+def shown_rows(rows: pl.DataFrame, queries: QuerySet) -> pl.DataFrame:
     """With the genome in place of the `record`, if there are several."""
     genome = {"genome": queries.records["genome"].gather(rows["record"])} if len(queries.genomes) > 1 else {}
     return rows.with_columns(**genome).drop("record")
 
 
 def write_scores(
-    pieces: Sequence[Piece], queries: Queries, formats: Sequence[str], entry: CafaEntry, out: Path
+    pieces: Sequence[Piece], queries: QuerySet, formats: Sequence[str], entry: CafaEntry, out: Path
 ) -> tuple[Findings, list[str]]:
     """Writes the formats that hold every score, a piece at a time.
 
@@ -81,7 +81,7 @@ def write_scores(
     return Findings(proteins, pl.concat(calls), hits), [name for writer in writers for name in writer.files]
 
 
-def write_tables(found: Findings, queries: Queries, slim: pl.DataFrame, out: Path) -> None:
+def write_tables(found: Findings, queries: QuerySet, slim: pl.DataFrame, out: Path) -> None:
     write_table(out / PROTEINS, found.proteins.drop("clade_id"), decimals=None)
     write_table(out / SPECIFIC, shown_rows(found.calls, queries), decimals=None)
     silent = found.proteins.with_row_index("record").filter(support=SUPPORTS[NONE])
@@ -90,7 +90,7 @@ def write_tables(found: Findings, queries: Queries, slim: pl.DataFrame, out: Pat
 
 
 def write_genomes(
-    found: Findings, queries: Queries, formats: Sequence[str], ontology: Ontology, out: Path
+    found: Findings, queries: QuerySet, formats: Sequence[str], ontology: Ontology, out: Path
 ) -> list[str]:
     """Writes the formats that go by genome, and returns the files' names."""
     wanted = [each for each in formats if each in GENOME_FILES]
@@ -111,7 +111,7 @@ class _Genome:
     name: str
     calls: pl.DataFrame
     proteins: pl.DataFrame
-    queries: Queries
+    queries: QuerySet
     ontology: Ontology
 
     def gaf(self) -> str:

@@ -47,7 +47,7 @@ class Piece:
 
 
 @dataclass
-class Scorer:
+class PieceScorer:
     """`searched` has the hits of the distinct sequences. A job is sent where the model lies, and opens it there."""
 
     model: Model
@@ -89,5 +89,5 @@ class Scorer:
 _opened = lru_cache(1)(load_model)
 
 
-def _reopened(origin: tuple[Path, tuple[str, ...]], *fields: Any) -> Scorer:
-    return Scorer(_opened(*origin), *fields)
+def _reopened(origin: tuple[Path, tuple[str, ...]], *fields: Any) -> PieceScorer:
+    return PieceScorer(_opened(*origin), *fields)

@@ -20,7 +20,7 @@ from pfp.model.stored import CARD
 from pfp.store.digest import digest
 from pfp.workflows.annotation import outputs
 from pfp.workflows.annotation.annotator import Annotator
-from pfp.workflows.annotation.queries import Queries, Query, read_queries
+from pfp.workflows.annotation.queries import Query, QuerySet, read_queries
 from pfp.workflows.annotation.slim import slim_counts, slim_terms
 from pfp.workflows.destination import REPORT_FILES, Destination
 from pfp.workflows.inputs import Inputs
@@ -50,7 +50,7 @@ class Predicting:
                     f"format={format} needs the genes' positions; give query.genome in place of proteins"
                 )
 
-    def queries(self, inputs: Inputs, threads: int) -> Queries:
+    def queries(self, inputs: Inputs, threads: int) -> QuerySet:
         """Read before the model, which may take long to build."""
         queries = read_queries(self.query, inputs, threads, inputs.targets(self.targets))
         for format in {"kaggle", "cafa3"}.intersection(self.formats):
@@ -102,7 +102,7 @@ def require_question(model: Model, question: str | None) -> None:
 
 
 def run_prediction(
-    settings: Predicting, queries: Queries, model: Model, inputs: Inputs, destination: Destination, runner: Runner
+    settings: Predicting, queries: QuerySet, model: Model, inputs: Inputs, destination: Destination, runner: Runner
 ) -> Prediction:
     require_question(model, settings.question)
     ontology, formats = model.dataset.ontology, list(dict.fromkeys(settings.formats))

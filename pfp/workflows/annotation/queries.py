@@ -47,7 +47,7 @@ class Query:
 
 
 @dataclass
-class Queries:
+class QuerySet:
     """Every record, in the order of the files. Its `genome` is a key of `genomes`, which has None for protein FASTA.
 
     `shown` is the id that the output gives it, and `not_protein` says why it cannot be annotated.
@@ -62,7 +62,7 @@ class Queries:
         return self.records.with_row_index("record").filter(pl.col("not_protein").is_null())
 
 
-def read_queries(query: Query, inputs: Inputs, threads: int, targets: Targets | None = None) -> Queries:
+def read_queries(query: Query, inputs: Inputs, threads: int, targets: Targets | None = None) -> QuerySet:
     """With `targets`, only those, under their ids."""
     paths = inputs.sequences(query.sequences) if query.sequences else []
     tables, files = list(map(_read_proteins, paths)), list(_genome_files(query, inputs, threads))
@@ -77,7 +77,7 @@ def read_queries(query: Query, inputs: Inputs, threads: int, targets: Targets | 
     if records["not_protein"].null_count() == 0:
         raise InputError.at(paths[0], "no record is a protein; give a protein FASTA file")
     genomes = dict(zip(names, [*[None] * len(paths), *files], strict=True))
-    return Queries(records if targets is None else _as_targets(records, targets), genomes)
+    return QuerySet(records if targets is None else _as_targets(records, targets), genomes)
 
 
 def _read_proteins(path: Path) -> pl.DataFrame:

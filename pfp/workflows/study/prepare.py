@@ -66,7 +66,7 @@ def prepare(study: Study, out: Path | None, store: Cache, threads: int, config: 
     """`config` is recorded with the run."""
     if study.data.is_empty and study.terms == Terms():
         study = replace(study, terms=replace(study.terms, only=EXAMPLE / "terms.txt"))
-    study = replace(study, data=replace(or_example(study.data), evidence=study.data.evidence or "paper"))
+    study = replace(study, data=or_example(study.data))
     learners = paper_learners() if study.learners is None else study.learners
     study, inputs = replace(study, learners=learners), Inputs(store, _column_names(study), study.data.id_map)
     if not learners and ALIGNMENT not in study.features:
@@ -172,14 +172,15 @@ def _from_table(study: Study, inputs: Inputs) -> _Material:
 
 
 def _from_proteins(study: Study, inputs: Inputs, threads: int) -> _Material:
+    files = named_sources(study.data)
+    aligners, members = _whole_ontology(study, list(files))
+    sources = {KINDS[name].kind: KINDS[name] for name in study.features if name in KINDS} | sources_of(members)
+    _refuse_unused_sources(study, files.keys() - sources.keys())
     inputs.optional(term_file(study.terms.only))
     dataset = inputs.dataset(study.data)
     candidates = list(_candidates(dataset, study))
 
     gatherer = TrainingEvidence(dataset, study.data, inputs, Runner(threads), Tissues())
-    aligners, members = _whole_ontology(study, list(gatherer.files))
-    sources = {KINDS[name].kind: KINDS[name] for name in study.features if name in KINDS} | sources_of(members)
-    _refuse_unused_sources(study, gatherer.files.keys() - sources.keys())
     gatherer.read(sources)
     folds, names, groups = protein_folds(dataset, study.folds, study.seed, inputs, gatherer.homologues)
     terms, labels = _terms(candidates, folds, study, strict=study.terms.only is not None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pfp.errors import SettingsError, require_choice, require_choices, require_count
@@ -65,6 +65,7 @@ class Study:
     own: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "data", replace(self.data, evidence=self.data.evidence or "paper"))
         require_choice("labels.unannotated", self.unannotated, ("negative", "drop"))
         require_count("seed", self.seed, 0)
         require_choices("ensemble", self.ensembles, ENSEMBLE_NAMES)
