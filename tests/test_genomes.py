@@ -227,7 +227,10 @@ def test_a_faulty_genome_gets_one_clear_line(tmp_path, name, text, cause):
 
 def test_genomes_are_told_apart(trained, tmp_path):
     assert genome_names([tmp_path / "a/x.faa", tmp_path / "b/x.faa.gz"]) == ["a_x", "b_x"]
+    strains = [shutil.copy(CHLOROPLAST, tmp_path / f"strain.{number}.gz") for number in (1, 2)]
+    assert proteins_of(strains, tmp_path)["genome"].n_unique() == 2
     (folder := tmp_path / "genomes").mkdir()
+    write(folder / "one.fna", ">contig\nACGT\n")
     for name in ("one.gb.gz", "two.gbk.gz"):
         shutil.copy(CHLOROPLAST, folder / name)
     write(folder / "one.faa", ">a\nMKV\n")

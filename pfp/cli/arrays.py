@@ -23,7 +23,8 @@ from pfp.store.cache import Cache
 
 log = logging.getLogger(__name__)
 
-ATTEMPTS = 3
+# Arrays in a row that may finish no piece.
+MOST_FRUITLESS = 3
 # submitit takes these as they are, and the launcher's other settings under the prefix slurm_.
 _GENERIC = (
     "timeout_min",
@@ -73,14 +74,16 @@ class ArrayRunner(Runner):
     def run(self, title: str, jobs: Sequence[Job]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         logs = Path(mkdtemp(dir=self.folder))
-        for attempt in range(ATTEMPTS + 1):
-            if not (waiting := [job for job in jobs if not job.is_done()]):
-                return shutil.rmtree(logs, ignore_errors=True)
-            if attempt < ATTEMPTS:
-                tasks = min(len(waiting), self.most_tasks)
-                log.info(f"{title}: {len(waiting)} of {len(jobs)} pieces go to {tasks} array tasks.")
-                self._submit_and_wait([waiting[start::tasks] for start in range(tasks)], logs)
-        raise ProgramError(f"{title} was stopped {ATTEMPTS} times, perhaps for lack of memory or time (logs: {logs})")
+        waiting, fruitless = [job for job in jobs if not job.is_done()], 0
+        while waiting:
+            if fruitless == MOST_FRUITLESS:
+                raise ProgramError(f"{title} is stopped every time, perhaps for lack of memory or time (logs: {logs})")
+            tasks = min(len(waiting), self.most_tasks)
+            log.info(f"{title}: {len(waiting)} of {len(jobs)} pieces go to {tasks} array tasks.")
+            self._submit_and_wait([waiting[start::tasks] for start in range(tasks)], logs)
+            before, waiting = len(waiting), [job for job in waiting if not job.is_done()]
+            fruitless = fruitless + 1 if len(waiting) == before else 0
+        shutil.rmtree(logs, ignore_errors=True)
 
     def _submit_and_wait(self, shares: list[list[Job]], logs: Path) -> None:
         import submitit

@@ -12,7 +12,6 @@ from pfp.predictors.base import Predictor
 from pfp.predictors.catalogue import PREDICTORS
 
 TERM_ENSEMBLE = "term_ensemble"
-NAMES = (*PREDICTORS, TERM_ENSEMBLE)
 
 
 def predictor_class(name: str, allow: Collection[str] = ()) -> type[Predictor]:

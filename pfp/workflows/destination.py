@@ -13,7 +13,7 @@ from pfp.workflows.inputs import Inputs
 
 REPORT_FILES = ("report.html", "figures/*", "tables/*")
 # These change where and how a run is made and shown, and none of its numbers.
-_INCIDENTAL = ("out", "cache", "threads", "figures", "overwrite", "cluster")
+_INCIDENTAL = ("out", "cache", "threads", "figures", "overwrite", "cluster", "url")
 
 
 @dataclass

@@ -11,7 +11,7 @@ from pfp.data.dataset import Dataset
 from pfp.ensembles.base_layer import BaseLayer
 from pfp.ensembles.cooccurrence import Cooccurrence
 from pfp.ensembles.term_statistics import TermStatistics
-from pfp.errors import SettingsError, require_choices
+from pfp.errors import SettingsError
 from pfp.evidence.expression import Expression
 from pfp.evidence.hits import Hits
 from pfp.evidence.search import ONE_STAGE
@@ -38,7 +38,6 @@ def choose_predictors(
     offered: Mapping[str, Predictor], names: Sequence[str], at_hand: Collection[str], are_required: bool
 ) -> dict[str, Predictor]:
     """Each once for every source `at_hand` of the kind that it needs. On the source `kind.word` it is `name@word`."""
-    require_choices("predictors", names, offered)
     chosen: dict[str, Predictor] = {}
     for name in (name for name in offered if name in names):
         found = _on_sources(name, offered[name], at_hand)

@@ -12,6 +12,7 @@ import polars as pl
 from Bio.SeqRecord import SeqRecord
 
 from pfp.errors import InputError
+from pfp.formats.files import Sources
 from pfp.formats.genomes import FASTA, GENBANK, GFF3, genome_format
 from pfp.formats.genomes.contigs import parse_contigs
 from pfp.formats.genomes.genbank import add_qualifiers, as_genbank, read_genbank
@@ -114,28 +115,28 @@ class GenomeFiles:
         return gff.text()
 
 
-def find_genomes(sources: object, genetic_code: int | None, inputs: Inputs) -> list[GenomeFiles]:
-    """Files that share a name but for its suffix are one genome, of which GenBank is taken before GFF3 and FASTA."""
-    formats = {path: _format(path) for path in inputs.files(sources, skip=_OTHER_SUFFIXES)}  # type: ignore[arg-type]
-    by_stem: dict[Path, list[Path]] = {}
-    for path in sorted(formats, key=lambda path: (GENBANK, GFF3, FASTA).index(formats[path])):
-        by_stem.setdefault(path.with_name(plain_stem(path)), []).append(path)
-    genomes = []
-    for main, *others in by_stem.values():
-        fasta = [path for path in others if formats[path] == FASTA][:1]
-        needs_fasta = formats[main] == GFF3 and not has_sequences(main)
-        if skipped := [path.name for path in others if not (needs_fasta and path in fasta)]:
-            log.info(f"{main}: skipped {', '.join(skipped)}, as the same genome.")
-        genomes.append((GenomeFiles(main, formats[main], genetic_code, fasta if needs_fasta else ()), needs_fasta))
-    lacking = [genome for genome, needs_fasta in genomes if needs_fasta and not genome.fasta]
-    contigs = [genome for genome, _ in genomes if genome.format == FASTA]
-    # One GFF3 with FASTA files of other names, as Ensembl's are.
-    if len(lacking) == 1 and len(lacking) + len(contigs) == len(genomes) and contigs:
-        return [replace(lacking[0], fasta=[each.path for each in contigs])]
-    found = [
-        replace(each, fasta=[_fasta_beside(each.path, inputs)]) if each in lacking else each for each, _ in genomes
-    ]
-    return sorted(found, key=lambda genome: list(formats).index(genome.path))
+def find_genomes(sources: Sources, genetic_code: int | None, inputs: Inputs) -> list[GenomeFiles]:
+    """Each GFF3 that lacks its sequences is given them."""
+    files = [GenomeFiles(path, _format(path), genetic_code) for path in inputs.files(sources, skip=_OTHER_SUFFIXES)]
+    genomes = _without_other_formats(files)
+    lacking = [each for each in genomes if each.format == GFF3 and not has_sequences(each.path)]
+    contigs = [each.path for each in files if each.format == FASTA]
+    # One GFF3 with nothing but FASTA files, which may have other names, as Ensembl's do.
+    if len(lacking) == 1 and len(contigs) == len(files) - 1 > 0:
+        return [replace(lacking[0], fasta=contigs)]
+    return [replace(each, fasta=[_fasta_beside(each.path, inputs)]) if each in lacking else each for each in genomes]
+
+
+def _without_other_formats(files: list[GenomeFiles]) -> list[GenomeFiles]:
+    """Files that differ only in their suffix and their format are one genome. Of those, the richest is kept."""
+    formats: dict[Path, list[str]] = {}
+    stems = [each.path.with_name(plain_stem(each.path)) for each in files]
+    for stem, each in zip(stems, files, strict=True):
+        formats.setdefault(stem, []).append(each.format)
+    richest = {stem: min(found, key=(GENBANK, GFF3, FASTA).index) for stem, found in formats.items()}
+    for stem in (stem for stem, found in formats.items() if len(set(found)) > 1):
+        log.info(f"{stem}: its files are one genome, whose genes are read from the {richest[stem]}.")
+    return [each for stem, each in zip(stems, files, strict=True) if each.format == richest[stem]]
 
 
 def _format(path: Path) -> str:

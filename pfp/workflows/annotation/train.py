@@ -124,9 +124,12 @@ class Trainer:
         at_hand += [Expression.kind] * (settings.filip.expression is not None)
         if settings.predictors is None:
             chosen = choose_predictors(offered, self.question.predictors, at_hand, are_required=False)
-            chosen |= choose_predictors(offered, list(settings.own), at_hand, are_required=True) if settings.own else {}
+            if settings.own:
+                chosen |= choose_predictors(offered, list(settings.own), at_hand, are_required=True)
         else:
-            offered[TERM_ENSEMBLE] = self._term_ensemble() if TERM_ENSEMBLE in settings.predictors else offered["naive"]
+            require_choices("predictors", settings.predictors, [*offered, TERM_ENSEMBLE])
+            if TERM_ENSEMBLE in settings.predictors:
+                offered[TERM_ENSEMBLE] = self._term_ensemble()
             chosen = choose_predictors(offered, settings.predictors, at_hand, are_required=True)
         if not settings.stack and len(chosen) > 1:
             raise SettingsError("stack=false makes a model of one predictor; name it with predictors=")
