@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from filelock import FileLock
-from helpers import QUICK, example_files, example_keys, pfp, program, write
+from helpers import QUICK, example_files, example_keys, need, pfp, program, write
 
 from pfp.data.loading import load_dataset
 from pfp.data.ontology import Ontology
@@ -18,10 +18,24 @@ def own_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def made_once(tmp_path_factory):
-    """Gives the folder that a function fills, which the workers of one test run share."""
-    root = tmp_path_factory.getbasetemp()
-    root = root.parent if "PYTEST_XDIST_WORKER" in os.environ else root
+def root(tmp_path_factory):
+    """A folder that the workers of one test run share."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture
+def cluster(root, monkeypatch):
+    """The one-node SLURM, whose queue one test has to itself."""
+    need("PFP_TEST_SLURM_CONF" in os.environ, "needs PFP_TEST_SLURM_CONF from a cluster started by .ci/slurm")
+    monkeypatch.setenv("SLURM_CONF", os.environ["PFP_TEST_SLURM_CONF"])
+    with FileLock(root / "cluster.lock"):
+        yield
+
+
+@pytest.fixture(scope="session")
+def made_once(root):
+    """Gives the folder that a function fills, once for all workers."""
 
     def folder_of(fill):
         folder = root / fill.__name__

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from helpers import TERMS, example_files, need, pfp, program, shared, tsv, write
+from helpers import TERMS, example_files, pfp, program, shared, tsv, write
 from mirror import serving, swissprot_file
 
 from pfp import train
@@ -73,7 +73,7 @@ def user_files(example, tmp_path_factory):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if code(page, "sh")], ids=lambda page: page.stem)
-def test_a_page_works_as_shown(page, user_files, example, tmp_path, monkeypatch):
+def test_a_page_works_as_shown(page, user_files, example, tmp_path, monkeypatch, request):
     monkeypatch.chdir(folder := shutil.copytree(user_files[0], tmp_path / "work"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(user_files[0].with_name("manual")))
     monkeypatch.setenv("SCRATCH", str(folder))
@@ -82,8 +82,7 @@ def test_a_page_works_as_shown(page, user_files, example, tmp_path, monkeypatch)
     if page.stem == "model":
         shutil.rmtree("my-model")
     if page.stem == "cluster":
-        need("PFP_TEST_SLURM_CONF" in os.environ, "needs PFP_TEST_SLURM_CONF from a cluster started by .ci/slurm")
-        monkeypatch.setenv("SLURM_CONF", os.environ["PFP_TEST_SLURM_CONF"])
+        request.getfixturevalue("cluster")
     for line in commands(page):
         name, *words = shlex.split(os.path.expandvars(line))
         if name != "pfp":

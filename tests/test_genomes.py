@@ -21,6 +21,7 @@ from pfp.formats.fasta import as_fasta
 from pfp.store.cache import Cache
 from pfp.workflows.annotation.names import GENE
 from pfp.workflows.annotation.queries import Query, genome_names, read_queries
+from pfp.workflows.annotation.rows import may_be_annotated
 from pfp.workflows.inputs import Inputs
 from pfp.workflows.settings import EXAMPLE
 
@@ -100,9 +101,10 @@ def test_the_enrichment_files_and_the_slim_agree_with_the_calls(shown, example):
     slim = tsv(shown / "slim.tsv")
     assert len(slim) > 5
     for term, count in slim["term", "proteins"].rows():
-        assert sets[term] == set(called.filter(term=term)["protein"])
+        (index,), holders = example.ontology.indices([term]), set(called.filter(term=term)["protein"])
+        assert sets[term] == holders if may_be_annotated(example.ontology)[index] else sets[term] <= holders
         assert len(sets[term]) == count
-        assert example.ontology.indices([term])[0] in example.ontology.subsets["goslim_generic"]
+        assert index in example.ontology.subsets["goslim_generic"]
 
 
 def test_a_slim_of_ones_own_counts_as_goatools_maps_it(trained, tmp_path):

@@ -1,20 +1,14 @@
 """Against the real one-node SLURM that .ci/slurm starts."""
 
-import os
 import subprocess
 from collections import Counter
 
 import pytest
-from helpers import COMMAND, QUICK, TERMS, example_keys, fitted, need, pfp, start, wait_for
+from helpers import COMMAND, QUICK, TERMS, example_keys, fitted, pfp, start, wait_for
 
 SLURM = "hydra/launcher=submitit_slurm"
 ONE_LONG_TERM = (f"term={TERMS[0]}", SLURM)
-
-
-@pytest.fixture(autouse=True)
-def cluster(monkeypatch):
-    need("PFP_TEST_SLURM_CONF" in os.environ, "needs PFP_TEST_SLURM_CONF from a cluster started by .ci/slurm")
-    monkeypatch.setenv("SLURM_CONF", os.environ["PFP_TEST_SLURM_CONF"])
+pytestmark = pytest.mark.usefixtures("cluster")
 
 
 def slurm(*command):
