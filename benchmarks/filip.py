@@ -144,7 +144,8 @@ def chain(folder: Path) -> None:
             for how, (after, before) in pairs.items():
                 row = {"predictor": predictor, "table": table, "filter": how}
                 for kind, truth in truths.items():
-                    result = evaluate({"after": after, "before": before}, truth, ontology, known=sets["known"])
+                    known = None if kind == "NK" else sets["known"]
+                    result = evaluate({"after": after, "before": before}, truth, ontology, known=known)
                     gap, (new, old) = result.comparisons.row(0, named=True), result.scores["fmax"]
                     row[kind] = f"{old:.3f} → {new:.3f} ({gap['low']:+.3f} to {gap['high']:+.3f})"
                 rows.append(row)
