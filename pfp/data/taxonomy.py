@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -76,14 +76,18 @@ class Taxonomy:
             places = self._parents[places]
         return clades[members]
 
-    def ancestors(self, taxon: int) -> set[int]:
-        """The taxon and all the clades that it is in. A taxon that is not known has none."""
+    @cached_property
+    def ancestors(self) -> Callable[[int], frozenset[int]]:
+        """Gives a taxon and all the clades that it is in. A taxon that is not known has none."""
+        return cache(self._ancestors)
+
+    def _ancestors(self, taxon: int) -> frozenset[int]:
         found: set[int] = set()
         place = self._places(np.array([taxon]))[0]
         while place >= 0 and len(found) < _DEEPEST and self._taxa[place] not in found:
             found.add(int(self._taxa[place]))
             place = self._parents[place]
-        return found
+        return frozenset(found)
 
     def names(self, taxa: np.ndarray) -> pl.Series:
         """Scientific names, null where there is none."""
