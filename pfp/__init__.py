@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pfp.workflows.annotation.api import annotate as annotate
     from pfp.workflows.annotation.api import predict as predict
     from pfp.workflows.annotation.api import train as train
+    from pfp.workflows.annotation.entry import enter_cafa as enter_cafa
     from pfp.workflows.evaluation import evaluate as evaluate
     from pfp.workflows.filip.entry import filip as filip
     from pfp.workflows.filip.filter import filter_by_tissue as filter_by_tissue
@@ -27,6 +28,7 @@ _HOMES = {
     "annotate": "pfp.workflows.annotation.api",
     "predict": "pfp.workflows.annotation.api",
     "train": "pfp.workflows.annotation.api",
+    "enter_cafa": "pfp.workflows.annotation.entry",
     "load_model": "pfp.model.folder",
     "evaluate": "pfp.workflows.evaluation",
     "filip": "pfp.workflows.filip.entry",

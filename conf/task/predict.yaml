@@ -22,6 +22,7 @@ query:
   genetic_code: null # NCBI's translation table, for genes that name none
   taxon: null # an NCBI id or a scientific name; default: each header's OX=, or else inferred from the hits
   terms: null # the only terms allowed, with their ancestors: a list or a file
+  known: null # annotations that the queries have, or none; for CAFA, a query in the reference brings its own
   embeddings: null # a file, the name of an ESM-2 model, or none; default: computed by the ESM-2 of the training width
   hits: null # BLAST tabular hits against the training proteins, in place of running DIAMOND
   domains: null

@@ -25,7 +25,7 @@ T = TypeVar("T")
 CONFIG_MODULE, CONFIG_NAME = "pfp.conf", "config"
 _GROUPS = ("task", "experiment", "folds", "learners", "site", "hydra/launcher", "hydra.searchpath")
 _OPEN_GROUPS = ("folds.", "learners.", "own.")
-LAUNCHED_TASKS = ("study", "train", "predict")
+LAUNCHED_TASKS = ("study", "train", "predict", "cafa")
 
 
 @dataclass

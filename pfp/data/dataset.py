@@ -54,6 +54,10 @@ class Dataset:
         What else is known about the proteins, once a workflow has gathered it.
     notes
         What was kept and dropped in reading.
+    electronic
+        Proteins × terms that were annotated with a code that makes no label. Only training reads these.
+    days
+        Proteins × terms: the day on which each of `direct` was first annotated, where the files say.
     """
 
     proteins: pl.DataFrame
@@ -62,6 +66,13 @@ class Dataset:
     taxonomy: Taxonomy = field(default_factory=lambda: Taxonomy.load(None, known_domains()))
     evidence: EvidenceSet = field(default=None)  # type: ignore[assignment]
     notes: list[str] = field(default_factory=list)
+    electronic: sparse.csr_array = field(default=None)
+    days: sparse.csr_array = field(default=None)
+
+    def __post_init__(self) -> None:
+        for name in ("electronic", "days"):
+            if getattr(self, name) is None:
+                setattr(self, name, sparse.csr_array(self.direct.shape, dtype=np.uint8))
 
     def __len__(self) -> int:
         return len(self.proteins)
@@ -86,6 +97,11 @@ class Dataset:
     def shown_only_by_screen(self) -> sparse.csr_array:
         """The propagated labels that rest on high-throughput experiments alone."""
         return self._implied_only_by(SCREEN)
+
+    @cached_property
+    def lists_confirmed_electronic(self) -> bool:
+        """Whether labels keep their electronic rows, as in GOA. Swiss-Prot gives each term only its best code."""
+        return self.electronic.multiply(self.direct.astype(bool)).nnz >= 0.01 * self.direct.nnz
 
     def _implied_only_by(self, ways: int) -> sparse.csr_array:
         is_only = (self.direct.data.astype(np.uint8) | ways) == ways
@@ -123,7 +139,8 @@ class Dataset:
 
     def subset(self, rows: np.ndarray) -> Dataset:
         """Take a subset before evidence is gathered: hits name proteins by their rows."""
-        return replace(self, proteins=self.proteins[rows], direct=self.direct[rows])
+        matrices = {name: getattr(self, name)[rows] for name in ("direct", "electronic", "days")}
+        return replace(self, proteins=self.proteins[rows], **matrices)
 
     def with_columns(self, **columns: Any) -> Dataset:
         return replace(self, proteins=self.proteins.with_columns(**columns))

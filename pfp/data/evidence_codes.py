@@ -36,6 +36,11 @@ def way_obtained(evidence: pl.Expr) -> pl.Expr:
     return evidence.replace_strict(ways, default=INFERRED, return_dtype=pl.UInt8)
 
 
+def day_annotated(date: pl.Expr) -> pl.Expr:
+    """Null unless it is written as 20130101 or 2013-01-01."""
+    return date.str.replace_all("-", "").str.extract(r"^(\d{8})(?:\b|T)").str.to_date("%Y%m%d", strict=False)
+
+
 def evidence_codes(evidence: str | Sequence[str]) -> list[str]:
     """The codes of a named set, or of a list of sets and codes."""
     names = [evidence] if isinstance(evidence, str) else evidence
@@ -48,11 +53,14 @@ def evidence_codes(evidence: str | Sequence[str]) -> list[str]:
 class AnnotationFilter:
     """Keeps the rows that make a protein positive, and counts each row's fate.
 
-    With `replace`, an obsolete term's replacement stands in for it.
+    With `replace`, an obsolete term's replacement stands in for it. With `keeps_electronic`, the rows that only their
+    evidence code rules out stay too, flagged in the column `is_electronic`.
     """
 
-    def __init__(self, ontology: Ontology, evidence: str | Sequence[str], replace: bool = True) -> None:
-        self.replace = replace
+    def __init__(
+        self, ontology: Ontology, evidence: str | Sequence[str], replace: bool = True, keeps_electronic: bool = False
+    ) -> None:
+        self.replace, self.keeps_electronic = replace, keeps_electronic
         self.ontology = ontology
         self.codes = evidence_codes(evidence)
         self.kept: Counter[str] = Counter()
@@ -89,6 +97,9 @@ class AnnotationFilter:
         kept = rows.filter(pl.col("reason").is_null())
         self.dropped.update(dict(rows["reason"].drop_nulls().value_counts().iter_rows()))
         self.kept.update(dict(kept["status"].value_counts().iter_rows()))
+        if self.keeps_electronic:
+            is_sound = ~pl.col("negated") & evidence.ne_missing("ND") & (pl.col("index") >= 0)
+            kept = rows.filter(is_sound).with_columns(is_electronic=pl.col("reason").is_not_null())
         return kept.drop("reason", "status", "negated")
 
     def summary(self) -> str:

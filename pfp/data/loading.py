@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from pfp.data.dataset import Dataset
-from pfp.data.evidence_codes import AnnotationFilter, way_obtained
+from pfp.data.evidence_codes import AnnotationFilter, day_annotated, way_obtained
 from pfp.data.ids import IdMatcher
 from pfp.data.ontology import Ontology
 from pfp.data.proteins import load_proteins
@@ -35,13 +35,14 @@ def load_dataset(
     columns: ColumnNames | None = None,
     taxa: Sequence[Path] = (),
     taxdump: Path | None = None,
+    keeps_electronic: bool = False,
 ) -> Dataset:
     """`annotations` are files or data frames, and `taxa` tables of proteins' taxa or of taxa's domains of life."""
     proteins, columns = load_proteins(sequences), columns or ColumnNames()
-    matcher, kept = IdMatcher(proteins, id_map), AnnotationFilter(ontology, evidence)
+    matcher = IdMatcher(proteins, id_map)
+    kept = AnnotationFilter(ontology, evidence, keeps_electronic=keeps_electronic)
     source = annotations[0] if isinstance(annotations[0], Path) else "annotations"
-    way = way_obtained(pl.col("evidence"))
-    rows = pl.concat(block.select("protein", "index", "taxon", way=way) for block in kept.read(annotations, columns))
+    rows, electronic = _read(kept.read(annotations, columns), matcher)
     kept.require_rows(source)
     found = rows.join(matcher.match(rows["protein"]), on="protein")
     surplus = rows.join(found.select(pl.col("protein").unique()), on="protein", how="anti")["protein"]
@@ -59,15 +60,35 @@ def load_dataset(
     ]
     given_taxa, domains_of_life = read_taxa_tables(taxa, matcher, columns)
     taxon = given_taxa.fill_null(proteins["taxon"]).fill_null(lowest_taxa(found, len(proteins)))
-    pairs = found.group_by("row", "index").agg(pl.col("way").bitwise_or())
+    pairs = found.group_by("row", "index").agg(pl.col("way").bitwise_or(), pl.col("day").min())
     direct = ontology.matrix(pairs["row"], pairs["index"], len(proteins), pairs["way"]).astype(np.uint8)
-    taxonomy = Taxonomy.load(taxdump, domains_of_life)
-    dataset = _without_bare_isoforms(
-        Dataset(proteins.with_columns(taxon=taxon), ontology, direct, taxonomy, notes=notes)
+    dated = pairs.filter(pl.col("day") > 0)
+    dataset = Dataset(
+        proteins.with_columns(taxon=taxon),
+        ontology,
+        direct,
+        Taxonomy.load(taxdump, domains_of_life),
+        notes=notes,
+        electronic=ontology.matrix(electronic["row"], electronic["index"], len(proteins)).astype(np.uint8),
+        days=ontology.matrix(dated["row"], dated["index"], len(proteins), dated["day"]).astype(np.int32),
     )
+    dataset = _without_bare_isoforms(dataset)
     for note in dataset.notes:
         log.info(note)
     return dataset
+
+
+def _read(blocks: Iterable[pl.DataFrame], matcher: IdMatcher) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows that make labels, and each electronic one's protein `row` and term `index`."""
+    way, day = way_obtained(pl.col("evidence")), day_annotated(pl.col("date")).cast(pl.Int32)
+    labels, electronic = [], [pl.DataFrame(schema={"row": pl.Int32, "index": pl.Int32})]
+    for block in blocks:
+        if "is_electronic" in block.columns:
+            # All of GOA is far too large to keep until the end.
+            others, block = block.filter("is_electronic"), block.filter(is_electronic=False)
+            electronic.append(others.join(matcher.match(others["protein"]), on="protein")["row", "index"])
+        labels.append(block.select("protein", "index", "taxon", way=way, day=day))
+    return pl.concat(labels), pl.concat(electronic)
 
 
 def _without_bare_isoforms(dataset: Dataset) -> Dataset:

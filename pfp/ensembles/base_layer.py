@@ -16,6 +16,9 @@ from pfp.ensembles.cooccurrence import Cooccurrence
 from pfp.ensembles.term_statistics import TermStatistics
 from pfp.errors import PfpError, SettingsError, one_line
 from pfp.evidence.base import Evidence, EvidenceSet
+from pfp.evidence.embeddings import Embeddings
+from pfp.evidence.hits import Hits
+from pfp.evidence.known import Known
 from pfp.predictors.base import SCORE, Predictor, Scored
 from pfp.predictors.shared.transfer import View
 from pfp.store.streams import map_ahead
@@ -35,7 +38,14 @@ class BaseLayer:
 
     @property
     def sources(self) -> dict[str, type[Evidence]]:
-        return {name: kind for predictor in self.predictors.values() for name, kind in predictor.sources.items()}
+        """Apart from known terms, which training makes up by hiding annotations, and which most queries lack."""
+        pairs = (pair for predictor in self.predictors.values() for pair in predictor.sources.items())
+        return {name: kind for name, kind in pairs if kind is not Known}
+
+    @property
+    def on_known(self) -> set[str]:
+        """The names of the predictors that need known terms."""
+        return {name for name, predictor in self.predictors.items() if Known.kind in predictor.sources}
 
     def for_fold(self, name: str | int) -> Self:
         """An unfitted copy."""
@@ -59,7 +69,7 @@ class BaseLayer:
 
         Each sees only those with its evidence.
         """
-        scored = Scored(len(evidence), self.dataset.ontology)
+        scored, evidence = Scored(len(evidence), self.dataset.ontology), self._narrowed(_without_own_hits(evidence))
         for name, predictor in self.predictors.items():
             masks = [evidence.mask(source) for source in predictor.sources]
             rows = np.flatnonzero(np.all([np.ones(len(evidence), bool), *masks], axis=0))
@@ -71,6 +81,13 @@ class BaseLayer:
             else:
                 scored.absent.add(name)
         return scored
+
+    def _narrowed(self, evidence: EvidenceSet) -> EvidenceSet:
+        """With its embeddings narrowed as the training proteins' are."""
+        names = [name for name, kind in self.sources.items() if kind is Embeddings and name in evidence.sources]
+        return evidence.with_sources(
+            {name: evidence[name].projected(self.dataset.evidence[name].projection) for name in names}
+        )
 
     def _as_scored(self, name: str, matrix: Any, height: int) -> Scored:
         """The support of a plain matrix is each protein's highest score."""
@@ -112,6 +129,17 @@ class BaseLayer:
 
         with threadpool_limits(1):
             yield from map_ahead(work, range(0, len(evidence), BATCH_PROTEINS), threads)
+
+
+def _without_own_hits(evidence: EvidenceSet) -> EvidenceSet:
+    """A training protein's hit to itself would only repeat its known terms, and drown what the others add."""
+    if Known.kind not in evidence.sources:
+        return evidence
+    own_rows = evidence[Known.kind].own_rows
+    hits = {name: each for name, each in evidence.sources.items() if isinstance(each, Hits)}
+    return evidence.with_sources(
+        {name: each.where(each.subject != own_rows[each.query]) for name, each in hits.items()}
+    )
 
 
 def _guarded(name: str, predictor: Predictor, method: Callable[..., T], *arguments: Any) -> T:

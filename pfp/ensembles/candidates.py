@@ -15,6 +15,7 @@ from pfp.data.ontology import Ontology
 from pfp.data.taxa import DOMAINS
 from pfp.data.taxonomy import VIRUSES
 from pfp.ensembles.base_layer import BaseLayer
+from pfp.ensembles.unknowns import Unknowns
 from pfp.errors import ModelError
 from pfp.evidence.base import EvidenceSet
 from pfp.evidence.lineage import LINEAGE
@@ -36,6 +37,7 @@ class Candidates:
     aspects: np.ndarray
     features: Columns
     absent: set[str]
+    unknowns: Unknowns
 
     def span(self, aspect: int) -> slice:
         return slice(*np.searchsorted(self.aspects, [aspect, aspect + 1]))
@@ -57,15 +59,16 @@ def require_absent(name: str, absent: set[str]) -> None:
 
 
 def likeliest(
-    views: list[View], least: float, share: float, most: int, ontology: Ontology
+    views: list[View], least: float, share: float, most: int, ontology: Ontology, unknowns: Unknowns
 ) -> tuple[sparse.coo_array, np.ndarray]:
-    """The blend of each protein's `most` best terms in each aspect, and their ranks there.
+    """The blend of each protein's `most` best `unknowns` in each aspect, and their ranks there.
 
     The blend is the propagated mean of the `views`, from `least` up. They are this `share` of those that it is over,
     and the others are 0.
     """
     blend = ontology.propagate(mean_of(views, least / share)).tocoo()
     scores = (share * blend.data * ~ontology.is_root.take(blend.col)).astype(np.float32)
+    scores *= unknowns.holds(blend.row, blend.col)
     starts = ontology.aspect_starts(blend)
     # A parent stands before its child, and so wins a tie: every kept term has its parents.
     best, sizes = best_in_rows(starts, scores, most), np.diff(starts).clip(max=most)
@@ -81,7 +84,7 @@ def log_odds(scores: np.ndarray, floor: float) -> np.ndarray:
 
 
 def describe(
-    likely: sparse.coo_array, ranks: np.ndarray, scored: Scored, evidence: EvidenceSet, base: BaseLayer, floor: float
+    likely: sparse.coo_array, ranks: np.ndarray, scored: Scored, unknowns: Unknowns, base: BaseLayer, floor: float
 ) -> Candidates:
     """The `likely` terms with their features. Each score comes with its log odds, under its name and `.odds`."""
     assert base.statistics is not None
@@ -94,7 +97,11 @@ def describe(
         values: Any = sample(list(views.values()), groups, terms, rounds=len(scored.ontology.aspects)) if views else []
         return dict(zip(views, values, strict=True))
 
-    scores = at_pairs(scored.scores | _cooccurring(likely, aspect_of, base) | _relatives(likely, scored.ontology))
+    views = scored.scores | _cooccurring("cooccurrence", likely, base)
+    if unknowns.are_of_known:
+        views |= _cooccurring("with_known", unknowns.known.tocoo(), base)
+        likely = (likely + unknowns.known).astype(np.float32).tocoo()
+    scores = at_pairs(views | _relatives(likely, scored.ontology))
     scores |= {"blend.score": blend, "blend.lowest_parent": 1 - scores.pop("blend.doubt_of_parents")}
     by_group = scored.contexts | _about_blend(groups, blend, scored)
     features = {
@@ -105,17 +112,17 @@ def describe(
         "blend.rank": np.log1p(ranks[order], dtype=np.float32),
         **{f"term.{name}": values.take(terms) for name, values in base.statistics.columns_.items()},
         **{name: values.take(groups) for name, values in by_group.items()},
-        **{name: values.take(rows) for name, values in _about_proteins(evidence, base).items()},
+        **{name: values.take(rows) for name, values in _about_proteins(unknowns.evidence, base).items()},
         **{name: feature(rows, terms) for name, feature in scored.pairs.items()},
     }
-    return Candidates(rows, terms, aspects, features, scored.absent)
+    return Candidates(rows, terms, aspects, features, scored.absent, unknowns)
 
 
-def _cooccurring(likely: sparse.coo_array, aspect_of: np.ndarray, base: BaseLayer) -> dict[str, View]:
-    """How often each term goes with the protein's other likely terms, in its own aspect and in the others."""
+def _cooccurring(prefix: str, likely: sparse.coo_array, base: BaseLayer) -> dict[str, View]:
+    """How often each term goes with the protein's `likely` terms, in its own aspect and in the others."""
     assert base.cooccurrence is not None
-    views = {}
-    for name, is_within in {"cooccurrence.within": True, "cooccurrence.across": False}.items():
+    views, aspect_of = {}, base.dataset.ontology.aspect.take(likely.col)
+    for name, is_within in {f"{prefix}.within": True, f"{prefix}.across": False}.items():
         aspects = base.cooccurrence.shares_
         parts = (base.cooccurrence.expected(likely, (aspect_of == each) == is_within, each) for each in aspects)
         views[name] = reduce(View.beside, parts)

@@ -2,30 +2,42 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from pfp.data.dataset import AspectLabels, Dataset
+from pfp.data.dataset import Dataset
 from pfp.data.entries import values_at
 from pfp.ensembles.base_layer import BaseLayer
 from pfp.ensembles.candidates import Candidates, describe, likeliest, log_odds, require_absent
+from pfp.ensembles.unknowns import Unknowns
 from pfp.evidence.base import EvidenceSet
+from pfp.evidence.known import Known
 from pfp.predictors.base import Scored
 from pfp.predictors.shared.networks import Layers, NetworkFit, fit_networks, network_outputs, new_network
 from pfp.predictors.shared.transfer import View
 
 
 class StackExamples(NamedTuple):
-    """Candidates of one aspect for the stack to learn from: their `proteins` are rows of the dataset."""
+    """Candidates in one `situation` for the stack to learn from.
 
-    aspect: int
+    Their `proteins` are rows of the dataset, each of which has so many terms `to_find` there.
+    """
+
+    situation: int
     proteins: np.ndarray
-    terms: np.ndarray
+    to_find: np.ndarray
+    labels: np.ndarray
     features: np.ndarray
+
+
+class Outcomes(NamedTuple):
+    scores: np.ndarray
+    labels: np.ndarray
 
 
 @dataclass
@@ -35,6 +47,8 @@ class Stack:
     It holds the names of its `features_` and of the `proposers_`, the scores whose mean picks each protein's
     `n_candidates` in an aspect. So what else a later release computes cannot move its scores.
     """
+
+    takes_known: ClassVar[bool] = False
 
     widths: Sequence[int] = (64, 32)
     n_networks: int = 2
@@ -58,8 +72,9 @@ class Stack:
         views = [scored.scores[name] for name in self.proposers_ if name in scored.scores]
         views = views or [View.of(sparse.csr_array((scored.height, len(scored.ontology))))]
         share = len(views) / len(self.proposers_)
-        likely, ranks = likeliest(views, self.least_blend, share, self.n_candidates, scored.ontology)
-        return describe(likely, ranks, scored, evidence, base, self.odds_floor)
+        unknowns = Unknowns(evidence, scored.ontology, self.takes_known)
+        likely, ranks = likeliest(views, self.least_blend, share, self.n_candidates, scored.ontology, unknowns)
+        return describe(likely, ranks, scored, unknowns, base, self.odds_floor)
 
     def _inputs(self, candidates: Candidates, aspect: int) -> np.ndarray:
         of_zero = float(log_odds(np.float32(0), self.odds_floor))  # type: ignore[arg-type]
@@ -67,38 +82,43 @@ class Stack:
         return candidates.matrix(self.features_, candidates.span(aspect), fillers)
 
     def examples(self, candidates: Candidates, rows: np.ndarray, dataset: Dataset) -> list[StackExamples]:
-        """`rows` are the scored proteins'. An aspect learns only from those annotated in it: of others, nothing is
-        known.
-        """
-        found = []
+        """`rows` are the scored proteins'. An aspect learns only from those that have a term to find in it."""
+        found, unknowns = [], candidates.unknowns
+        to_find = unknowns.to_find(dataset, rows)
         for aspect in dataset.aspects:
             span = candidates.span(aspect.index)
-            proteins = rows[candidates.rows[span]]
-            kept = aspect.annotated[proteins]
-            features = self._inputs(candidates, aspect.index).astype(np.float16)[kept]
-            found.append(StackExamples(aspect.index, proteins[kept], candidates.terms[span][kept], features))
+            places, features = candidates.rows[span], self._inputs(candidates, aspect.index).astype(np.float16)
+            labels = values_at(aspect.labels, rows[places], candidates.terms[span]) > 0
+            situations, counts = unknowns.situations[aspect.index, places], to_find[aspect.index, places]
+            is_sound = (counts > 0) & self._is_fair(candidates, span, rows, dataset)
+            for situation in np.unique(situations).tolist():
+                kept = is_sound & (situations == situation)
+                found.append(StackExamples(situation, rows[places[kept]], counts[kept], labels[kept], features[kept]))
         return found
 
-    def fit(self, examples: Iterable[StackExamples], dataset: Dataset, threads: int) -> Self:
-        parts: dict[int, list[StackExamples]] = {aspect.index: [] for aspect in dataset.aspects}
+    def _is_fair(self, candidates: Candidates, span: slice, rows: np.ndarray, dataset: Dataset) -> np.ndarray | bool:
+        """Which candidates' labels can be learnt from."""
+        return True
+
+    def fit(self, examples: Iterable[StackExamples], threads: int) -> Self:
+        parts: dict[int, list[StackExamples]] = defaultdict(list)
         for each in examples:
-            parts[each.aspect].append(each)
+            parts[each.situation].append(each)
         self.networks_: dict[int, list[Layers]] = {}
         self.calibration_: dict[int, np.ndarray] = {}
-        for aspect in dataset.aspects:
-            self._fit_aspect(aspect, parts.pop(aspect.index), threads)
+        for situation in sorted(parts):
+            self._fit_situation(situation, parts.pop(situation), threads)
         return self
 
-    def _fit_aspect(self, aspect: AspectLabels, parts: list[StackExamples], threads: int) -> None:
-        proteins = np.concatenate([each.proteins for each in parts])
-        labels = values_at(aspect.labels, proteins, np.concatenate([each.terms for each in parts])) > 0
+    def _fit_situation(self, situation: int, parts: list[StackExamples], threads: int) -> None:
+        proteins, to_find, labels = (np.concatenate([each[field] for each in parts]) for field in (1, 2, 3))
         if labels.all() or not labels.any():
             return
         features = np.concatenate([each.features for each in parts], dtype=np.float32)
         parts.clear()
         mean, scale = _standardise(features)
         # CAFA's measures count every protein alike, however many terms it has. Calibration undoes the bias.
-        weights = aspect.sparseness(proteins, self.fewest_terms).astype(np.float32)
+        weights = (1 / np.maximum(to_find, self.fewest_terms)).astype(np.float32)
         weights /= weights.mean()
         batch_size, fits = int(np.clip(len(labels) // 150, 2, 1024)), {}
         # A protein's terms are far from independent. With few proteins, the networks would learn each by heart.
@@ -106,33 +126,63 @@ class Stack:
         for number in range(self.n_networks):
             network = new_network(self.widths, penalty, batch_size, self.random_state + number)
             fits[number] = NetworkFit(network, features, labels, self.schedule, weights)
-        self.networks_[aspect.index] = [
-            on_raw_inputs(each, mean, scale) for each in fit_networks(fits, threads).values()
-        ]
+        self.networks_[situation] = [on_raw_inputs(each, mean, scale) for each in fit_networks(fits, threads).values()]
 
-    def calibrate(self, scores: sparse.csr_array, rows: np.ndarray, dataset: Dataset) -> None:
-        """`scores` are its own before any calibration, for `rows` that it was not fitted on."""
-        found = scores.tocoo()
-        for aspect in dataset.aspects:
-            kept = (dataset.ontology.aspect[found.col] == aspect.index) & aspect.annotated[rows[found.row]]
-            kept &= ~dataset.ontology.is_root[found.col]
-            if kept.any():
-                labels = values_at(aspect.labels, rows[found.row[kept]], found.col[kept]) > 0
-                self.calibration_[aspect.index] = _calibration(found.data[kept], labels, self.calibration_bins)
+    def outcomes(self, scored: Scored, evidence: EvidenceSet, rows: np.ndarray, base: BaseLayer) -> dict[int, Outcomes]:
+        """Its scores in each situation, and which are true if the proteins are these `rows` of the dataset."""
+        found, dataset = self.score(scored, evidence, base).tocoo(), base.dataset
+        unknowns = Unknowns(evidence, dataset.ontology, self.takes_known)
+        cells = dataset.ontology.aspect[found.col], found.row
+        is_sound = unknowns.holds(found.row, found.col) & ~dataset.ontology.is_root[found.col]
+        is_sound &= unknowns.to_find(dataset, rows)[cells] > 0
+        labels = values_at(dataset.propagated, rows[found.row], found.col) > 0
+        flags = {situation: is_sound & (unknowns.situations[cells] == situation) for situation in self.networks_}
+        return {situation: Outcomes(found.data[kept], labels[kept]) for situation, kept in flags.items()}
+
+    def calibrate(self, batches: Sequence[dict[int, Outcomes]]) -> None:
+        """On the outcomes, before any calibration, of proteins that it was not fitted on."""
+        for situation in self.networks_ if batches else ():
+            scores, labels = map(np.concatenate, zip(*(batch[situation] for batch in batches), strict=True))
+            if len(scores):
+                self.calibration_[situation] = _calibration(scores, labels, self.calibration_bins)
 
     def score(self, scored: Scored, evidence: EvidenceSet, base: BaseLayer) -> sparse.csr_array:
-        """Proteins × terms."""
+        """Proteins × terms. The proteins of the other stack have none."""
         candidates = self.candidates(scored, evidence, base)
         scores = np.zeros(len(candidates.rows))
-        for aspect, networks in self.networks_.items():
-            inputs = self._inputs(candidates, aspect)
-            raw = np.mean([network_outputs(layers, inputs)[:, 0] for layers in networks], axis=0)
-            # Calibration never falls, so it may come before propagation.
-            is_calibrated = aspect in self.calibration_
-            scores[candidates.span(aspect)] = np.interp(raw, *self.calibration_[aspect]) if is_calibrated else raw
+        for aspect in np.unique(candidates.aspects).tolist():
+            span, inputs = candidates.span(aspect), self._inputs(candidates, aspect)
+            situations = candidates.unknowns.situations[aspect, candidates.rows[span]]
+            # Little data may have held no example of a partly known aspect.
+            situations[~np.isin(situations, list(self.networks_))] = aspect
+            for situation in self.networks_.keys() & set(np.unique(situations).tolist()):
+                places = slice(None) if (flags := situations == situation).all() else flags
+                networks = self.networks_[situation]
+                raw = np.mean([network_outputs(layers, inputs[places])[:, 0] for layers in networks], axis=0)
+                # Calibration never falls, so it may come before propagation.
+                line = self.calibration_.get(situation)
+                scores[span][places] = raw if line is None else np.interp(raw, *line)
         return scored.ontology.propagate(
             scored.ontology.matrix(candidates.rows, candidates.terms, scored.height, scores)
         )
+
+
+@dataclass
+class KnownStack(Stack):
+    """The stack for proteins that have known terms. An aspect of which some is known has networks of its own."""
+
+    takes_known: ClassVar[bool] = True
+
+    # The most proteins that it learns from, each in every situation.
+    n_proteins: int = 20_000
+
+    def _is_fair(self, candidates: Candidates, span: slice, rows: np.ndarray, dataset: Dataset) -> np.ndarray | bool:
+        """Some sources drop an electronic row once it is confirmed. Those that they list would seem never to be."""
+        if dataset.lists_confirmed_electronic:
+            return True
+        places, terms = candidates.rows[span], candidates.terms[span]
+        is_shown = values_at(candidates.unknowns.evidence[Known.kind].electronic, places, terms) > 0
+        return ~is_shown | (values_at(dataset.electronic, rows[places], terms) == 0)
 
 
 def _standardise(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,7 @@ import polars as pl
 from pfp.data.ids import refuse_repeats
 from pfp.errors import InputError
 from pfp.evidence.base import Evidence, Request
-from pfp.external.esm import MAX_RESIDUES, Esm
+from pfp.external.esm import MAX_RESIDUES, Esm, full_name
 from pfp.external.jobs import Job, Runner
 from pfp.formats.vectors import read_vectors
 from pfp.store.arrays import Bundle
@@ -25,16 +25,22 @@ from pfp.store.digest import digest, file_digest
 log = logging.getLogger(__name__)
 
 SAVE_EVERY = 1024
+# A model keeps no more dimensions than ESM-2 35M has.
+WIDEST = 480
 
 
 @dataclass
 class Embeddings(Evidence):
-    """`vectors` has a row for each protein that has one, and only for those."""
+    """`vectors` has a row for each protein that has one, and only for those.
+
+    If they were narrowed, the `projection` has the mean that was taken off, and then a row for each component.
+    """
 
     kind = "embeddings"
     is_kept = True
 
     vectors: np.ndarray
+    projection: np.ndarray | None = None
 
     @classmethod
     def load(cls, path: Path, request: Request) -> Self:
@@ -53,7 +59,40 @@ class Embeddings(Evidence):
         return self.vectors[self.mask.cumsum()[rows] - 1].astype(np.float32, copy=False)
 
     def take(self, rows: np.ndarray) -> Embeddings:
-        return Embeddings(self.mask[rows], self.at(rows[self.mask[rows]]))
+        return Embeddings(self.mask[rows], self.at(rows[self.mask[rows]]), self.projection)
+
+    @property
+    def width(self) -> int:
+        """Before any narrowing."""
+        return self.vectors.shape[1] if self.projection is None else self.projection.shape[1]
+
+    def narrowed(self) -> Embeddings:
+        """If they are wider than WIDEST, so many leading principal components, in half precision."""
+        if self.width <= WIDEST:
+            return self
+        sample = self.vectors[:: 1 + len(self.vectors) // 50_000].astype(np.float32)
+        mean, scale = sample.mean(axis=0), sample.std(axis=0) + np.float32(1e-6)
+        standard = (sample - mean) / scale
+        axes = np.linalg.eigh((standard.T @ standard).astype(np.float64))[1][:, -WIDEST:]
+        return self.projected(np.vstack([mean, axes.T / scale], dtype=np.float32))
+
+    def projected(self, projection: np.ndarray | None) -> Embeddings:
+        """Narrowed as others were."""
+        if projection is None or self.projection is not None:
+            return self
+        blocks = np.array_split(self.vectors.reshape(-1, projection.shape[1]), 1 + len(self.vectors) // 10_000)
+        vectors = np.vstack([((block - projection[0]) @ projection[1:].T).astype(np.float16) for block in blocks])
+        return Embeddings(self.mask, vectors, projection)
+
+    def resembles(self, other: Embeddings) -> bool:
+        """Whether one language model could have given both, for the same proteins."""
+        if other.width != self.width:
+            return False
+        difference = other.projected(self.projection).vectors.astype(np.float32) - self.vectors
+        # Narrowing takes away what all vectors have in common, which leaves their noise a larger share.
+        return bool(
+            np.linalg.norm(difference) <= (0.05 if self.projection is None else 0.2) * np.linalg.norm(self.vectors)
+        )
 
 
 @dataclass
@@ -67,7 +106,7 @@ class Embedder:
     @cached_property
     def _folder(self) -> str:
         files = sorted(Path(self.name).glob("*.safetensors")) if Path(self.name).is_dir() else []
-        return f"embeddings/{digest(list(map(file_digest, files)) or self.name)}"
+        return f"embeddings/{digest(list(map(file_digest, files)) or full_name(self.name))}"
 
     def _saved(self, wanted: set[bytes]) -> dict[bytes, np.ndarray]:
         found: dict[bytes, np.ndarray] = {}

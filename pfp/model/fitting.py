@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from pfp.ensembles.base_layer import BaseLayer
 from pfp.ensembles.holdout import Holdout, hold_out
 from pfp.ensembles.out_of_fold import Fold, out_of_fold
-from pfp.ensembles.stack import StackExamples
+from pfp.ensembles.stack import Outcomes, Stack, StackExamples
 from pfp.errors import InputError
 from pfp.evidence.base import EvidenceSet
 from pfp.evidence.decoys import decoy_sequences
+from pfp.evidence.hiding import hide_annotations, hide_aspects, hide_protein
 from pfp.evidence.hits import Hits
+from pfp.evidence.known import Known
 from pfp.evidence.lineage import LINEAGE
 from pfp.evidence.search import as_if_searched
 from pfp.model.model import Model
@@ -104,28 +105,39 @@ class Fitting:
     def fit_stack(self, parts: Parts) -> None:
         if stack := self.model.stack:
             log.info(f"Fitting the stack on {sum(len(part.rows) for part in parts.stack):,} held-out proteins.")
-            stack.fit(self.examples(parts.stack), self.model.dataset, self.threads)
-            raw = [scores for part in parts.calibration for scores in self._raw_scores(part)]
-            if raw:
-                rows = np.concatenate([part.rows for part in parts.calibration])
-                stack.calibrate(sparse.vstack(raw, format="csr"), rows, self.model.dataset)
+            self._fit(stack, parts.stack, parts.calibration)
+        if stack := self.model.known_stack:
+            log.info("Fitting the stack for known terms, on the same proteins with some annotations hidden.")
+            random = np.random.default_rng(derive_seed(self.seed, "hidden"))
+            share = stack.n_proteins / sum(len(part.rows) for part in parts.stack)
+            drawn = [part.where(random.random(len(part.rows)) < share) for part in parts.stack]
+            self._fit(stack, *(self.in_all_situations(each, random) for each in (drawn, parts.calibration)))
 
-    def _raw_scores(self, part: HeldOut) -> Iterator[sparse.csr_array]:
-        stack, base = self.model.stack, part.model.base
-        assert stack is not None
-        return base.map(lambda evidence, scored: stack.score(scored, evidence, base), part.evidence, self.threads)
+    def in_all_situations(self, parts: list[HeldOut], random: np.random.Generator) -> list[HeldOut]:
+        """Without electronic terms, a protein that is hidden whole is the other stack's."""
+        ways = [hide_aspects, hide_annotations] + ([hide_protein] if self.model.dataset.electronic.nnz else [])
+        hidden = (part.hidden(hide, random) for part in parts for hide in ways)
+        return [part.where(part.evidence.mask(Known.kind)) for part in hidden]
 
-    def examples(self, parts: list[HeldOut]) -> Iterator[StackExamples]:
-        """What the stack learns from: the proteins as they are, and some again with less evidence."""
-        stack, random = self.model.stack, np.random.default_rng(derive_seed(self.seed, "dropped"))
-        assert stack is not None
-        self._name_features(parts)
+    def _fit(self, stack: Stack, parts: list[HeldOut], calibration: list[HeldOut]) -> None:
+        stack.fit(self.examples(stack, parts), self.threads)
+        stack.calibrate([each for part in calibration for each in self._raw_scores(stack, part)])
+
+    def _raw_scores(self, stack: Stack, part: HeldOut) -> Iterator[dict[int, Outcomes]]:
+        return part.map(
+            lambda evidence, scored, rows: stack.outcomes(scored, evidence, rows, part.model.base), self.threads
+        )
+
+    def examples(self, stack: Stack, parts: list[HeldOut]) -> Iterator[StackExamples]:
+        """What a stack learns from: the proteins as they are, and some again with less evidence."""
+        random = np.random.default_rng(derive_seed(self.seed, "dropped"))
+        self._name_features(stack, parts)
         for part in parts:
             blurred = part.evidence[LINEAGE].blurred(BLURRED_SHARE, random)
             part = replace(part, evidence=part.evidence.with_sources({LINEAGE: blurred}))
-            yield from self._examples_of(part)
+            yield from self._examples_of(stack, part)
             for names, share in self._dropped():
-                yield from self._examples_of(part.where(random.random(len(part.rows)) < share).without(*names))
+                yield from self._examples_of(stack, part.where(random.random(len(part.rows)) < share).without(*names))
 
     def _dropped(self) -> list[tuple[list[str], float]]:
         """The sources to do without, and for what share of the proteins."""
@@ -135,29 +147,25 @@ class Fitting:
             dropped.append((extras, DROPPED_SHARE))
         return dropped
 
-    def _name_features(self, parts: list[HeldOut]) -> None:
-        assert self.model.stack is not None
+    def _name_features(self, stack: Stack, parts: list[HeldOut]) -> None:
+        may_be_absent = set() if stack.takes_known else self.model.base.on_known
         for part in parts:
             masks = [part.evidence.mask(name) for name in self.model.base.sources]
             has_all = np.all([np.ones(len(part.rows), bool), *masks], axis=0)
             sample = part.evidence.take(
                 np.unique([flags.argmax() for flags in (has_all, *masks) if len(flags)]).astype(int)
             )
-            if len(sample) and not (scored := part.model.base.score(sample)).absent:
-                return self.model.stack.name_features(scored, sample, part.model.base)
+            if len(sample) and (scored := part.model.base.score(sample)).absent <= may_be_absent:
+                return stack.name_features(scored, sample, part.model.base)
         raise InputError("some evidence covers none of the held-out proteins; cover more proteins, or leave it out")
 
-    def _examples_of(self, part: HeldOut) -> Iterator[StackExamples]:
-        stack, base = self.model.stack, part.model.base
-        assert stack is not None
+    def _examples_of(self, stack: Stack, part: HeldOut) -> Iterator[StackExamples]:
+        base = part.model.base
 
-        def examples(evidence: EvidenceSet, scored: Scored) -> list[StackExamples]:
-            return stack.examples(
-                stack.candidates(scored, evidence, base), evidence.proteins["row"].to_numpy(), base.dataset
-            )
+        def examples(evidence: EvidenceSet, scored: Scored, rows: np.ndarray) -> list[StackExamples]:
+            return stack.examples(stack.candidates(scored, evidence, base), rows, base.dataset)
 
-        numbered = replace(part.evidence, proteins=part.evidence.proteins.with_columns(row=part.rows))
-        return (each for batch in base.map(examples, numbered, self.threads) for each in batch)
+        return (each for batch in part.map(examples, self.threads) for each in batch)
 
     def fit_calls(self, parts: Parts) -> None:
         calls, base = self.model.calls, parts.validation.model.base

@@ -24,7 +24,7 @@ from pfp.data.ontology import Ontology
 from pfp.data.taxonomy import Taxonomy
 from pfp.ensembles.base_layer import BaseLayer
 from pfp.ensembles.cooccurrence import Cooccurrence
-from pfp.ensembles.stack import Stack
+from pfp.ensembles.stack import KnownStack, Stack
 from pfp.ensembles.term_statistics import TermStatistics
 from pfp.errors import InputError, ModelError, PfpError, SettingsError, StorageError
 from pfp.evidence.base import EvidenceSet
@@ -43,6 +43,7 @@ from pfp.store.state import learnt, pack, parameters, restore, unpack
 
 _PARTS: dict[str, Any] = {
     "stack": Stack,
+    "known_stack": KnownStack,
     "statistics": TermStatistics,
     "cooccurrence": Cooccurrence,
     "calls": CallRules,
@@ -143,6 +144,8 @@ def _stored(model: Model) -> Stored:
     states = {name: learnt(part) for name, part in parts.items()}
     states |= {f"predictor-{name}": learnt(predictor) for name, predictor in base.predictors.items()}
     states["reference"] = {"direct": dataset.direct, "evidence": kept, "constraints": vars(model.constraints)}
+    if model.known_stack:
+        states["known_stack"]["electronic"] = dataset.electronic
     columns = [name for name in (*PROTEIN_COLUMNS, REPRESENTATIVE) if name in dataset.proteins.columns]
     return Stored(card | model.card, dataset.ontology, dataset.proteins[columns], dataset.taxonomy.nodes, states)
 
@@ -150,6 +153,8 @@ def _stored(model: Model) -> Stored:
 def _assembled(stored: Stored, allow: Collection[str]) -> Model:
     card, states = stored.card, stored.states
     dataset = Dataset(stored.proteins, stored.ontology, states["reference"]["direct"], Taxonomy(stored.taxonomy))
+    if "known_stack" in card["parts"]:
+        dataset.electronic = states["known_stack"]["electronic"]
     predictors = {}
     for name, entry in card["predictors"].items():
         kind = predictor_class(entry["class"], allow)
@@ -170,6 +175,7 @@ def _assembled(stored: Stored, allow: Collection[str]) -> Model:
         parts.get("clade_inference"),
         card["optional_sources"],
         {key: value for key, value in card.items() if key not in Stored.STRUCTURE},
+        known_stack=parts.get("known_stack"),
     )
 
 

@@ -14,9 +14,10 @@ from scipy import sparse
 from pfp.data.constraints import TaxonConstraints
 from pfp.data.dataset import Dataset
 from pfp.ensembles.base_layer import BaseLayer
-from pfp.ensembles.stack import Stack
+from pfp.ensembles.stack import KnownStack, Stack
 from pfp.evidence.base import EvidenceSet
 from pfp.evidence.clades import CladeInference
+from pfp.evidence.known import Known
 from pfp.evidence.lineage import LINEAGE
 from pfp.evidence.search import Stage
 from pfp.model.calls import CallRules
@@ -47,6 +48,8 @@ class Model:
         Its question, its settings and its validation figures.
     origin : tuple or None
         What `load_model` was given, if the model came from a folder.
+    known_stack : KnownStack or None
+        What takes the stack's place for proteins with known terms.
 
     Examples
     --------
@@ -64,6 +67,7 @@ class Model:
     optional_sources: list[str]
     card: dict[str, Any] = field(default_factory=dict)
     origin: tuple[Path, tuple[str, ...]] | None = None
+    known_stack: KnownStack | None = None
 
     def __repr__(self) -> str:
         return f"<Model of {', '.join(self.predictors)} on {len(self.dataset):,} proteins>"
@@ -73,21 +77,32 @@ class Model:
         return self.base.predictors
 
     def scores(self, evidence: EvidenceSet, scored: Scored) -> sparse.csr_array:
-        """Proteins × terms, to three decimals. Roots, the faintest scores and what a taxon rules out are left out."""
-        ontology = self.dataset.ontology
-        if self.stack:
-            scores = self.stack.score(scored, evidence, self.base)
-        else:
-            (own,) = self.base.own_scores(scored).values()
-            scores = ontology.propagate(own.matrix())
+        """Proteins × terms, to three decimals. Known terms score 1.
+
+        Roots, the faintest scores and what a taxon rules out are left out.
+        """
+        ontology, scores = self.dataset.ontology, self._combined(evidence, scored)
         rows = np.repeat(np.arange(len(evidence)), np.diff(scores.indptr))
         scores.data = scores.data.round(3)
-        is_left_out = (scores.data < self.calls.least_score) | ontology.is_root.take(scores.indices)
+        is_left_out = scores.data < self.calls.least_score
         is_left_out |= self._is_ruled_out(evidence, rows, scores.indices)
         is_left_out |= self.calls.is_silenced(evidence)[rows]
         scores.data[is_left_out] = 0
+        if Known.kind in evidence.sources:
+            scores = scores.maximum(evidence[Known.kind].labels)
+        scores.data[ontology.is_root.take(scores.indices)] = 0
         scores.eliminate_zeros()
         return scores
+
+    def _combined(self, evidence: EvidenceSet, scored: Scored) -> sparse.csr_array:
+        if not self.stack:
+            (own,) = self.base.own_scores(scored).values()
+            return self.dataset.ontology.propagate(own.matrix())
+        has_known = evidence.mask(Known.kind)
+        if not (self.known_stack and has_known.any()):
+            return self.stack.score(scored, evidence.without(Known.kind), self.base)
+        scores = self.known_stack.score(scored, evidence, self.base)
+        return scores if has_known.all() else scores + self.stack.score(scored, evidence, self.base)
 
     def _is_ruled_out(self, evidence: EvidenceSet, rows: np.ndarray, terms: np.ndarray) -> np.ndarray:
         """An inferred clade is broader than the true taxon, which may be anywhere within it."""

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,9 @@ from pfp.data.ontology import Ontology
 from pfp.data.taxonomy import RANKS
 from pfp.ensembles.base_layer import BaseLayer
 from pfp.evidence.base import EvidenceSet
+from pfp.evidence.hiding import SITUATIONS, Hide
 from pfp.evidence.hits import Hits
+from pfp.evidence.known import Known, term_counts
 from pfp.evidence.lineage import LINEAGE, lowest_clades
 from pfp.metrics.accretion import information_accretion
 from pfp.metrics.protein_centric import Curves, Sweep, Target, even_thresholds
@@ -30,6 +32,7 @@ STACK, BASELINE, SUPPORTED = "stack", "naive", "(supported)"
 USUAL_THRESHOLD = 0.5
 IDENTITY_BINS = {"no hit": 0, "under 30%": 1e-9, "30–60%": 0.3, "over 60%": 0.600001}
 FEWEST_PROTEINS = 20
+T = TypeVar("T")
 _GRID = even_thresholds(100)
 
 
@@ -46,6 +49,18 @@ class HeldOut:
 
     def without(self, *names: str) -> HeldOut:
         return replace(self, evidence=self.evidence.without(*names))
+
+    def hidden(self, hide: Hide, random: np.random.Generator) -> HeldOut:
+        """With what `hide` leaves of their annotations as their known terms."""
+        known = hide(self.model.dataset, self.rows, random)
+        return replace(self, evidence=self.evidence.with_sources({Known.kind: known}))
+
+    def map(self, use: Callable[[EvidenceSet, Scored, np.ndarray], T], threads: int) -> Iterator[T]:
+        """As the base layer's, with each batch's rows."""
+        numbered = replace(self.evidence, proteins=self.evidence.proteins.with_columns(row=self.rows))
+        return self.model.base.map(
+            lambda part, scored: use(part, scored, part.proteins["row"].to_numpy()), numbered, threads
+        )
 
 
 def all_scores(model: Model, evidence: EvidenceSet, threads: int, with_own: bool = True) -> dict[str, sparse.csr_array]:
@@ -67,19 +82,21 @@ def all_scores(model: Model, evidence: EvidenceSet, threads: int, with_own: bool
 
 @dataclass
 class Judge:
-    """Scores predictions for these `rows` of a dataset, in each aspect over those annotated in it."""
+    """Scores predictions for these `rows` of a dataset, in each aspect over those with a term to find in it."""
 
     dataset: Dataset
     rows: np.ndarray
     accretion: np.ndarray | float = 0
+    known: sparse.csr_array | None = None
 
     def sweeps(self, scores: sparse.csr_array) -> dict[str, Sweep]:
         ontology, sweeps = self.dataset.ontology, {}
-        propagated, nothing = ontology.propagate(scores), sparse.csr_array(scores.shape)
+        propagated = ontology.propagate(scores)
+        known = sparse.csr_array(scores.shape) if self.known is None else self.known
         for aspect in self.dataset.aspects:
             counted = (ontology.aspect == aspect.index) & ~ontology.is_root
             weights = np.column_stack([counted, counted * self.accretion]).astype(np.float64)
-            target = Target(aspect.labels[self.rows], nothing, weights)
+            target = Target(aspect.labels[self.rows], known, weights)
             if target.relevant[:, 0].any():
                 sweeps[ontology.aspects[aspect.index]] = Sweep(propagated, target, _GRID)
         return sweeps
@@ -128,7 +145,33 @@ def validate(part: HeldOut, threads: int) -> dict[str, list[dict[str, Any]]]:
         "by_identity": _group_rows("identity", _identity_groups(part.evidence), sweeps),
         "by_taxon": _group_rows("taxon", _taxon_groups(part), sweeps),
         "without": lacking,
+        "known": _known_rows(part, scores[STACK], accretion, threads) if model.known_stack else [],
     }
+
+
+def _known_rows(part: HeldOut, unaided: sparse.csr_array, accretion: np.ndarray, threads: int) -> list[dict[str, Any]]:
+    """Fmax in each of CAFA's situations, with the known terms and `unaided` by them."""
+    dataset, rows = part.model.dataset, []
+    for situation, hide in SITUATIONS.items():
+        hidden = part.hidden(hide, np.random.default_rng(0))
+        known = hidden.evidence[Known.kind].labels
+        counts, judge = term_counts(known, dataset.ontology), Judge(dataset, part.rows, accretion, known)
+        is_in = {"NK": counts == 0, "LK": (counts == 0) & counts.any(axis=0), "PK": counts > 0}[situation]
+        aided = all_scores(part.model, hidden.evidence, threads, with_own=False)[STACK]
+        sweeps, without = judge.sweeps(aided), judge.sweeps(unaided)
+        for aspect, sweep in sweeps.items():
+            members = is_in[dataset.ontology.aspects.index(aspect)] & (sweep.target.relevant[:, 0] > 0)
+            if members.any():
+                fmax, wfmax = sweep.curves(members)["f"].max(axis=0).tolist()
+                row = {
+                    "situation": situation,
+                    "aspect": aspect,
+                    "proteins": int(members.sum()),
+                    "fmax": fmax,
+                    "wfmax": wfmax,
+                }
+                rows.append(row | {"fmax_without_known": float(without[aspect].curves(members)["f"][:, 0].max())})
+    return rows
 
 
 def _method_rows(method: str, sweeps: dict[str, Sweep]) -> list[dict[str, Any]]:

@@ -14,6 +14,8 @@ from pfp.predictors.embedding_network import EmbeddingNetwork
 from pfp.predictors.expression import TissueLevel
 from pfp.predictors.feature_network import FeatureNetwork
 from pfp.predictors.kmer_network import KmerNetwork
+from pfp.predictors.known_knn import KnownKnn
+from pfp.predictors.known_terms import KnownTerms
 from pfp.predictors.naive import Naive
 from pfp.predictors.naive_lineage import NaiveLineage
 from pfp.predictors.naive_taxon import NaiveTaxon
@@ -35,6 +37,8 @@ PREDICTORS: dict[str, type[Predictor]] = {
     "dcgo": DcGo,
     "expression": TissueLevel,
     "outside": Outside,
+    "known_terms": KnownTerms,
+    "known_knn": KnownKnn,
 }
 # What a study's features=[alignment] stands for.
 ALIGNMENT_PREDICTORS = ("blast", "diamond_score", "alignment_knn")

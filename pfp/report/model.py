@@ -20,7 +20,8 @@ _TABLES = {
     "calls": "The calls at the model's thresholds. Coverage is the share of proteins that have one.",
     "by_identity": "Fmax, averaged over the aspects, by identity to the nearest reference protein.",
     "by_taxon": "The same by taxon.",
-    "without": "The same for all proteins, with each source of evidence and without it.",
+    "known": "Fmax of the terms that were hidden: all of a protein's (NK), all in the aspect (LK), or some there (PK).",
+    "without": "Mean Fmax with each source of evidence and without it.",
 }
 
 

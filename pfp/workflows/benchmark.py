@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from pfp.data.evidence_codes import AnnotationFilter
+from pfp.data.evidence_codes import AnnotationFilter, day_annotated
 from pfp.data.ids import LEAST_COVERED, require_cover
 from pfp.data.ontology import Ontology
 from pfp.errors import InputError, SettingsError
@@ -30,7 +30,7 @@ def read_release(
 ) -> pl.DataFrame:
     """Columns protein and index, and the `day` of the pair's first row, which must be known if it is `dated`."""
     kept, blocks, paths = AnnotationFilter(ontology, evidence), [], inputs.annotations(sources)
-    day = pl.col("date").str.replace_all("-", "").str.extract(r"^(\d{8})(?:\b|T)").str.to_date("%Y%m%d", strict=False)
+    day = day_annotated(pl.col("date"))
     for path in paths:
         for rows in kept.read([path], inputs.columns):
             refuse(path, rows, day.is_null() & dated, "expected a date such as 20130101, not {date}; give a dated GAF")

@@ -118,7 +118,7 @@ class Inputs:
             return own
         return pl.concat([own, self.id_map.with_columns(pl.col("row") + own["row"].max() + 1)])
 
-    def dataset(self, data: Data) -> Dataset:
+    def dataset(self, data: Data, keeps_electronic: bool = False) -> Dataset:
         evidence = data.evidence or "paper"
         evidence_codes(evidence)
         sequences = self.sequences(required(data.sequences, "data.sequences", "protein FASTA"))
@@ -126,4 +126,5 @@ class Inputs:
         ontology = self.ontology(data.ontology)
         taxa = self.files(data.taxa) if data.taxa else []
         taxdump = self.folder(data.taxonomy) if data.taxonomy else None
-        return load_dataset(sequences, annotations, ontology, evidence, self.id_map, self.columns, taxa, taxdump)
+        options = self.id_map, self.columns, taxa, taxdump, keeps_electronic
+        return load_dataset(sequences, annotations, ontology, evidence, *options)

@@ -11,6 +11,7 @@ from pfp.data.dataset import AspectLabels, Dataset
 from pfp.data.entries import best_in_rows, row_starts, values_at
 from pfp.evidence.base import EvidenceSet
 from pfp.evidence.hits import Hits
+from pfp.evidence.known import NOT_IN_REFERENCE, Known
 from pfp.evidence.lineage import LINEAGE, Lineage
 from pfp.predictors.shared.transfer import Transfer
 
@@ -59,6 +60,10 @@ class NeighbourIndex:
 
     def nearest(self, evidence: EvidenceSet, vectors: np.ndarray, count: int) -> Neighbours:
         cosines = vectors @ self.vectors.T
+        if Known.kind in evidence.sources:
+            own_rows = evidence[Known.kind].own_rows
+            is_member = (own_rows != NOT_IN_REFERENCE) & self.members[own_rows]
+            cosines[is_member, self._places[own_rows[is_member]]] = _UNUSABLE
         places = _highest(cosines, count)
         cosines = cosines.take(places)
         return self._described(evidence, self._rows.take(places % len(self._rows)), cosines, np.zeros_like(cosines))

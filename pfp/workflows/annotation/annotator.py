@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import logging
+import shutil
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
+from importlib.metadata import version
 from math import ceil
 from pathlib import Path
 
@@ -23,6 +26,7 @@ from pfp.external.jobs import Job, Runner
 from pfp.formats.term_list import read_terms, term_file
 from pfp.model.model import Model
 from pfp.store.cache import Cache
+from pfp.store.digest import digest
 from pfp.workflows.annotation.origins import given_taxa, lineages
 from pfp.workflows.annotation.pieces import Piece, PieceScorer
 from pfp.workflows.annotation.queries import Query, QuerySet
@@ -87,6 +91,14 @@ class Annotator:
             jobs.append(Job(partial(scorer.score, evidence.take(rows), places[rows], piece), piece.is_done))
         self.runner.run("Scoring", jobs)
         return pieces
+
+    @contextmanager
+    def kept_pieces(self, run: str) -> Iterator[list[Piece]]:
+        """The cache keeps them until the block ends well, so that the `run` of this identity can go on after a kill."""
+        work = f"pieces/{digest(run, self.model.card, version('pfp'))}"
+        with self.cache.lock(work):
+            yield self.annotate(self.cache.root / work)
+            shutil.rmtree(self.cache.root / work)
 
     def _search(self, folder: Path) -> tuple[SavedHits, np.ndarray]:
         """The hits of the distinct sequences, and each protein's place among those."""

@@ -74,7 +74,8 @@ def unfitted_model(
 ) -> Model:
     """It has no constraints, and searches in one stage."""
     base = BaseLayer(predictors, TermStatistics(), Cooccurrence()) if is_stacked else BaseLayer(predictors)
-    stack = replace(question.stack, random_state=derive_seed(seed, STACK) % 2**30) if is_stacked else None
+    random_state = derive_seed(seed, STACK) % 2**30
+    stack = replace(question.stack, random_state=random_state) if is_stacked else None
     optional = [
         source
         for source in base.sources
@@ -89,4 +90,5 @@ def unfitted_model(
         ONE_STAGE,
         None,
         optional,
+        known_stack=replace(question.known_stack, random_state=random_state) if base.on_known else None,
     )

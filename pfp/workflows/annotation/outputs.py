@@ -70,8 +70,7 @@ def write_scores(
             rows = piece.read("rows")
             calls.append(rows.filter("specific").drop("called", "specific"))
             for writer in writers:
-                taxa = {} if writer.format == "tsv" else {"taxon": queries.records["taxon"].gather(rows["record"])}
-                writer.write(shown_rows(rows.with_columns(**taxa), queries))
+                writer.write(shown_rows(rows, queries) if writer.format == "tsv" else _as_entered(rows, queries))
     found, hits = (pl.concat(piece.read(table) for piece in pieces) for table in ("proteins", "hits"))
     proteins = queries.records.select("genome", "description", protein="shown").with_row_index("record")
     proteins = proteins.join(found, on="record", how="left", maintain_order="left")
@@ -79,6 +78,16 @@ def write_scores(
         pl.col("support").fill_null(SUPPORTS[NONE])
     )
     return Findings(proteins, pl.concat(calls), hits), [name for writer in writers for name in writer.files]
+
+
+def _only_new(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.filter("new") if "new" in rows.columns else rows
+
+
+def _as_entered(rows: pl.DataFrame, queries: QuerySet) -> pl.DataFrame:
+    """CAFA gives nothing for a term that is known."""
+    rows = _only_new(rows)
+    return rows.select("protein", "term", "score", taxon=queries.records["taxon"].gather(rows["record"]))
 
 
 def write_tables(found: Findings, queries: QuerySet, slim: pl.DataFrame, out: Path) -> None:
@@ -115,8 +124,9 @@ class _Genome:
     ontology: Ontology
 
     def gaf(self) -> str:
-        """The user's own names stand before those from the hits."""
-        own, found = self.queries.records[self.calls["record"]], self.proteins[self.calls["record"]]
+        """The user's own names stand before those from the hits. A known term is not pfp's to claim."""
+        calls = _only_new(self.calls)
+        own, found = self.queries.records[calls["record"]], self.proteins[calls["record"]]
         is_complex = pl.col("term").is_in(list(self._complexes()))
         is_nameless = own["product"].str.contains("(?i)^hypothetical protein$")
         about: dict[str, pl.Series | pl.Expr] = {
@@ -125,7 +135,7 @@ class _Genome:
             "taxon": own["taxon"].fill_null(found["clade_id"]),
             "best_hit": pl.col("best_hit") if "best_hit" in self.calls.columns else pl.lit(None, pl.String),
         }
-        return as_gaf(self.calls.with_columns(is_complex=is_complex, **about))
+        return as_gaf(calls.with_columns(is_complex=is_complex, **about))
 
     def _complexes(self) -> Iterator[str]:
         called = self.calls.select(pl.col("term").unique()).with_row_index("record")

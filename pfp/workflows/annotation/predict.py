@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from importlib.metadata import version
 from pathlib import Path
 
 import polars as pl
@@ -17,7 +15,6 @@ from pfp.formats.submissions import CafaEntry
 from pfp.model.calls import SUPPORTS
 from pfp.model.model import Model
 from pfp.model.stored import CARD
-from pfp.store.digest import digest
 from pfp.workflows.annotation import outputs
 from pfp.workflows.annotation.annotator import Annotator
 from pfp.workflows.annotation.queries import Query, QuerySet, read_queries
@@ -110,14 +107,11 @@ def run_prediction(
     annotator = Annotator(model, queries, settings.query, inputs, runner, settings.threshold, settings.tissues)
     slim = slim_terms(settings.slim, ontology, inputs)
     out = destination.claim(inputs, [*outputs.output_patterns(formats, len(queries.genomes) > 1), *REPORT_FILES])
-    work = f"pieces/{digest(destination.identity, model.card, version('pfp'))}"
-    with inputs.cache.lock(work):
-        pieces = annotator.annotate(inputs.cache.root / work)
+    with annotator.kept_pieces(destination.identity) as pieces:
         found, files = outputs.write_scores(pieces, queries, formats, settings.entry, out)
         counts = slim_counts(found.calls, found.proteins, slim, ontology)
         outputs.write_tables(found, queries, counts, out)
         files = [*outputs.TABLES, *files, *outputs.write_genomes(found, queries, formats, ontology, out)]
-        shutil.rmtree(inputs.cache.root / work)
     genomes = _by_genome(found.proteins, annotator.clades)
     return Prediction(out, files, found, counts, genomes, annotator.thresholds, annotator.gathered.shortfalls())
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -43,6 +43,7 @@ class Query:
     features: Files = None
     taxon: int | str | None = None
     terms: TermList | None = None
+    known: Any = None
     further: Mapping[str, Files] = field(default_factory=dict)
 
 

@@ -9,7 +9,8 @@ from pfp.data.entries import best_in_rows, row_starts, values_at
 from pfp.data.ontology import Ontology
 from pfp.evidence.base import EvidenceSet
 from pfp.evidence.hits import Hits
-from pfp.model.calls import NONE
+from pfp.evidence.known import Known
+from pfp.model.calls import MODEL, NONE
 from pfp.model.model import Model
 from pfp.predictors.base import Scored
 from pfp.predictors.dcgo import DcGo
@@ -45,7 +46,11 @@ class RowMaker:
         order = best_in_rows(self.ontology.aspect_starts(found), found.data, len(self.ontology))
         order = order[self.allowed.take(found.col.take(order))]
         rows, terms, scores = (each.take(order) for each in (found.row, found.col, found.data))
-        called, specific, support = self._calls(evidence, scored, rows, terms, scores)
+        known = evidence.sources.get(Known.kind)
+        is_known = values_at(known.labels, rows, terms) > 0 if known else np.zeros(len(rows), dtype=bool)
+        support = self.model.calls.support(evidence, scored, self.model.predictors)
+        called = is_known | ((scores >= self.thresholds.take(terms)) & (support[rows] != NONE))
+        called, specific, support = self._calls(rows, terms, called, support)
         columns = {
             "protein": evidence.proteins["shown"].gather(rows),
             "term": self.terms.gather(terms),
@@ -55,6 +60,8 @@ class RowMaker:
             "called": called,
             "specific": specific,
         }
+        if known:
+            columns["new"] = ~is_known
         if Hits.kind in self.model.base.sources:
             columns |= self._best_hits(evidence.sources.get(Hits.kind) or Hits.none(len(evidence)), rows, terms)
         if isinstance(dcgo := self.model.predictors.get("dcgo"), DcGo):
@@ -65,21 +72,17 @@ class RowMaker:
         return pl.DataFrame(columns | {"record": evidence.proteins["record"].gather(rows)}), support
 
     def _calls(
-        self, evidence: EvidenceSet, scored: Scored, rows: np.ndarray, terms: np.ndarray, scores: np.ndarray
+        self, rows: np.ndarray, terms: np.ndarray, called: np.ndarray, support: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Which rows are calls, which of those are the most specific that GO allows, and each protein's support."""
-        support = self.model.calls.support(evidence, scored, self.model.predictors)
-        called = (scores >= self.thresholds.take(terms)) & (support[rows] != NONE)
+        """Which rows stay calls, which of those are the most specific that GO allows, and each protein's support."""
         named = called & self.is_annotatable.take(terms)
-        parents = Transfer(rows[named], terms[named], self.ontology.parents, len(evidence)).highest(
-            np.ones(named.sum())
-        )
+        parents = Transfer(rows[named], terms[named], self.ontology.parents, len(support)).highest(np.ones(named.sum()))
         specific = named & (values_at(self.ontology.propagate(parents.matrix()), rows, terms) == 0)
         # "Protein binding" alone is no annotation.
         is_annotated = (
-            np.bincount(rows[specific if self.model.calls.needs_support else called], minlength=len(evidence)) > 0
+            np.bincount(rows[specific if self.model.calls.needs_support else called], minlength=len(support)) > 0
         )
-        return called & is_annotated[rows], specific, np.where(is_annotated, support, NONE)
+        return called & is_annotated[rows], specific, np.where(is_annotated, support.clip(MODEL), NONE)
 
     def _best_hits(self, hits: Hits, rows: np.ndarray, terms: np.ndarray) -> dict[str, pl.Series]:
         """For each protein and term, the strongest hit that has the term."""

@@ -13,10 +13,13 @@ import numpy as np
 from pfp.data.constraints import TaxonConstraints
 from pfp.data.dataset import Dataset
 from pfp.data.labels import NEGATIVE, POSITIVE, term_labels
+from pfp.ensembles.base_layer import BaseLayer
 from pfp.errors import InputError, ProgramError, SettingsError, require_choice, require_choices, require_count
 from pfp.evidence.clades import CladeInference
+from pfp.evidence.embeddings import Embeddings
 from pfp.evidence.expression import Expression
 from pfp.evidence.hits import Hits
+from pfp.evidence.known import Known
 from pfp.evidence.search import REPRESENTATIVE, TWO_STAGES, Search, for_training, representatives
 from pfp.external import diamond
 from pfp.external.jobs import Runner
@@ -90,13 +93,14 @@ class Training:
 class Trainer:
     """Making one reads and checks all the input; `train` then does the work."""
 
-    def __init__(self, settings: Training, dataset: Dataset, inputs: Inputs, runner: Runner) -> None:
+    def __init__(self, settings: Training, inputs: Inputs, runner: Runner) -> None:
+        dataset = inputs.dataset(settings.data, keeps_electronic=True)
         self.settings, self.inputs, self.runner = settings, inputs, runner
         self.question = QUESTIONS[settings.question]
         self.dataset = self._usable(dataset)
         self.gatherer = TrainingEvidence(self.dataset, settings.data, inputs, runner, settings.filip)
         self.predictors = self._predictors()
-        self.sources = {name: kind for each in self.predictors.values() for name, kind in each.sources.items()}
+        self.sources = BaseLayer(self.predictors).sources
         self._refuse_unused()
         log.info(f"Predictors: {', '.join(self.predictors)}.")
         self.gatherer.read(self.sources)
@@ -120,7 +124,7 @@ class Trainer:
 
     def _predictors(self) -> dict[str, Predictor]:
         settings, offered = self.settings, offered_predictors(self.settings.own)
-        at_hand = [*self.gatherer.files, *[Hits.kind] * diamond.is_installed()]
+        at_hand = [Known.kind, *self.gatherer.files, *[Hits.kind] * diamond.is_installed()]
         at_hand += [Expression.kind] * (settings.filip.expression is not None)
         if settings.predictors is None:
             chosen = choose_predictors(offered, self.question.predictors, at_hand, are_required=False)
@@ -189,7 +193,9 @@ class Trainer:
             columns = {"group": clusters, REPRESENTATIVE: clusters} | columns
         if any(each.fits_on_hits for each in self.predictors.values()):
             self.gatherer.search_all()
-        dataset = replace(dataset.with_columns(**columns), evidence=evidence.computed())
+        evidence = evidence.computed()
+        narrowed = {name: each.narrowed() for name, each in evidence.sources.items() if isinstance(each, Embeddings)}
+        dataset = replace(dataset.with_columns(**columns), evidence=evidence.with_sources(narrowed))
         model = unfitted_model(dataset, self.predictors, settings.stack, self.question, settings.seed)
         model.constraints = self.constraints
         model.stages = TWO_STAGES if self._is_large else model.stages
