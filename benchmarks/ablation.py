@@ -36,7 +36,7 @@ if __name__ == "__main__":
     settings = Training(
         Data(**dict(word.removeprefix("data.").split("=") for word in training_keys(Path(sys.argv[1]))))
     )
-    fitting = Trainer(settings, inputs, Runner(2)).fitting()
+    fitting = Trainer.from_files(settings, inputs, Runner(2)).fitting()
     parts = fitting.held_out(fitting.holdout())
     show(
         [

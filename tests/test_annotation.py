@@ -256,6 +256,18 @@ def test_the_embedder_matches_the_reference_and_resumes(tmp_path, monkeypatch):
     assert (embedder.of(proteins.reverse()).vectors == found[::-1]).all()
 
 
+def test_onnx_and_pytorch_give_the_same_vectors(example):
+    need(find_spec("transformers"), "needs the extra embed")
+    from pfp.external.esm.on_torch import TorchEncoder
+
+    esm, proteins = Esm("ESM2_8m", 2), ["M", "MKVXUBZJO", *example.proteins["sequence"].head(2).str.head(200)]
+    encoder, tokens = TorchEncoder(esm.checkpoint, "cpu", 2), list(map(esm.checkpoint.tokens, proteins))
+    assert np.allclose(found := esm.embed(proteins), encoder.means(tokens), atol=2e-3)
+    # As on a GPU.
+    encoder.is_half = True
+    assert np.allclose(found, encoder.means(tokens), atol=0.02)
+
+
 def test_a_checkpoint_that_is_not_whole_or_not_esm_is_refused(tmp_path):
     need(find_spec("transformers"), "needs the extra embed")
     import transformers

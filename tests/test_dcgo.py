@@ -113,7 +113,7 @@ def test_the_default_model_beats_naive_on_held_out_human_proteins(tmp_path):
     labels, inputs = shared("human/annotations_2022.tsv.gz"), Inputs(Cache(tmp_path))
     files = shared("swissprot-exp/train_sequences.fasta.gz"), labels, shared("go-basic.obo.gz")
     data = Data(*files, evidence="experimental", domains=shared("human/pfam_domains.tsv.gz"))
-    model = Trainer(Training(data, "cafa", ["dcgo"]), inputs, Runner(2)).train()
+    model = Trainer.from_files(Training(data, "cafa", ["dcgo"]), inputs, Runner(2)).train()
     scores = pl.DataFrame(model.card["validation"]["scores"]).filter(aspect="molecular_function")
     fmax = dict(scores["method", "fmax"].rows())
     assert fmax["stack"] > fmax["naive"] > 0.5

@@ -33,7 +33,7 @@ def run(command: Command) -> None:
     named = keys["model"] and check_vacant(Path(keys["model"]), overwrite)
     if named and command.out and command.out.resolve().is_relative_to(named):
         raise SettingsError("out must not be the model's folder; choose another out=")
-    trainer = Trainer(settings, inputs, runner_of(command))
+    trainer = Trainer.from_files(settings, inputs, runner_of(command))
     out = destination_of(command).claim(inputs, REPORT_FILES)
     folder = named or check_vacant(out / "model", overwrite)
     with storing(folder):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -14,23 +14,25 @@ from pfp.data.dataset import Dataset
 from pfp.data.entries import values_at
 from pfp.ensembles.base_layer import BaseLayer
 from pfp.ensembles.candidates import Candidates, describe, likeliest, log_odds, require_absent
+from pfp.ensembles.rescaling import rescaled
 from pfp.ensembles.unknowns import Unknowns
 from pfp.evidence.base import EvidenceSet
 from pfp.evidence.known import Known
 from pfp.predictors.base import Scored
 from pfp.predictors.shared.networks import Layers, NetworkFit, fit_networks, network_outputs, new_network
 from pfp.predictors.shared.transfer import View
+from pfp.store.state import NOT_SAVED
 
 
 class StackExamples(NamedTuple):
     """Candidates in one `situation` for the stack to learn from.
 
-    Their `proteins` are rows of the dataset, each of which has so many terms `to_find` there.
+    Their `proteins` are rows of the dataset.
     """
 
     situation: int
     proteins: np.ndarray
-    to_find: np.ndarray
+    weights: np.ndarray
     labels: np.ndarray
     features: np.ndarray
 
@@ -46,6 +48,9 @@ class Stack:
 
     It holds the names of its `features_` and of the `proposers_`, the scores whose mean picks each protein's
     `n_candidates` in an aspect. So what else a later release computes cannot move its scores.
+
+    With a `highest_cut`, each protein's scores are `rescaled` for CAFA's measures before they are calibrated. To save
+    memory, it learns from only a sample of the candidates whose blend is under `sampled_below`.
     """
 
     takes_known: ClassVar[bool] = False
@@ -59,7 +64,9 @@ class Stack:
     odds_floor: float = 0.002
     fewest_terms: int = 5
     calibration_bins: int = 40
+    highest_cut: float | None = None
     random_state: int = 0
+    sampled_below: float = field(default=0, metadata=NOT_SAVED)
 
     def name_features(self, scored: Scored, evidence: EvidenceSet, base: BaseLayer) -> None:
         """Take the names from proteins among which every predictor has some to score."""
@@ -84,16 +91,21 @@ class Stack:
     def examples(self, candidates: Candidates, rows: np.ndarray, dataset: Dataset) -> list[StackExamples]:
         """`rows` are the scored proteins'. An aspect learns only from those that have a term to find in it."""
         found, unknowns = [], candidates.unknowns
-        to_find = unknowns.to_find(dataset, rows)
+        to_find, random = unknowns.to_find(dataset, rows), np.random.default_rng([self.random_state, *rows[:1]])
         for aspect in dataset.aspects:
             span = candidates.span(aspect.index)
             places, features = candidates.rows[span], self._inputs(candidates, aspect.index).astype(np.float16)
             labels = values_at(aspect.labels, rows[places], candidates.terms[span]) > 0
             situations, counts = unknowns.situations[aspect.index, places], to_find[aspect.index, places]
-            is_sound = (counts > 0) & self._is_fair(candidates, span, rows, dataset)
+            shares = (candidates.features["blend.score"][span] / max(self.sampled_below, 1e-9)).clip(0.1, 1)
+            is_used = (
+                (counts > 0) & (random.random(len(shares)) < shares) & self._is_fair(candidates, span, rows, dataset)
+            )
+            # CAFA's measures count every protein alike, however many terms it has. Calibration undoes the bias.
+            weights = (1 / np.maximum(counts, self.fewest_terms) / shares).astype(np.float32)
             for situation in np.unique(situations).tolist():
-                kept = is_sound & (situations == situation)
-                found.append(StackExamples(situation, rows[places[kept]], counts[kept], labels[kept], features[kept]))
+                kept = is_used & (situations == situation)
+                found.append(StackExamples(situation, rows[places[kept]], weights[kept], labels[kept], features[kept]))
         return found
 
     def _is_fair(self, candidates: Candidates, span: slice, rows: np.ndarray, dataset: Dataset) -> np.ndarray | bool:
@@ -111,14 +123,14 @@ class Stack:
         return self
 
     def _fit_situation(self, situation: int, parts: list[StackExamples], threads: int) -> None:
-        proteins, to_find, labels = (np.concatenate([each[field] for each in parts]) for field in (1, 2, 3))
+        proteins = np.concatenate([each.proteins for each in parts])
+        weights = np.concatenate([each.weights for each in parts])
+        labels = np.concatenate([each.labels for each in parts])
         if labels.all() or not labels.any():
             return
         features = np.concatenate([each.features for each in parts], dtype=np.float32)
         parts.clear()
         mean, scale = _standardise(features)
-        # CAFA's measures count every protein alike, however many terms it has. Calibration undoes the bias.
-        weights = (1 / np.maximum(to_find, self.fewest_terms)).astype(np.float32)
         weights /= weights.mean()
         batch_size, fits = int(np.clip(len(labels) // 150, 2, 1024)), {}
         # A protein's terms are far from independent. With few proteins, the networks would learn each by heart.
@@ -148,23 +160,37 @@ class Stack:
 
     def score(self, scored: Scored, evidence: EvidenceSet, base: BaseLayer) -> sparse.csr_array:
         """Proteins × terms. The proteins of the other stack have none."""
-        candidates = self.candidates(scored, evidence, base)
-        scores = np.zeros(len(candidates.rows))
+        candidates, ontology = self.candidates(scored, evidence, base), scored.ontology
+        chances = ontology.matrix(candidates.rows, candidates.terms, scored.height, self._chances(candidates))
+        scores, unknowns = ontology.propagate(chances), candidates.unknowns
+        rows, terms = np.repeat(np.arange(scored.height), np.diff(scores.indptr)), scores.indices
+        aspects = ontology.aspect.take(terms)
+        if self.highest_cut:
+            is_open = unknowns.holds(rows, terms) & ~ontology.is_root.take(terms)
+            groups = (rows * len(ontology.aspects) + aspects)[is_open]
+            scores.data[is_open] = rescaled(scores.data[is_open], groups, self.highest_cut)
+        situations = self._situations(unknowns)[aspects, rows]
+        # Calibration never falls, so no term overtakes its parent.
+        for situation, line in self.calibration_.items():
+            scores.data[situations == situation] = np.interp(scores.data[situations == situation], *line)
+        return scores
+
+    def _chances(self, candidates: Candidates) -> np.ndarray:
+        chances, situations = np.zeros(len(candidates.rows)), self._situations(candidates.unknowns)
         for aspect in np.unique(candidates.aspects).tolist():
             span, inputs = candidates.span(aspect), self._inputs(candidates, aspect)
-            situations = candidates.unknowns.situations[aspect, candidates.rows[span]]
-            # Little data may have held no example of a partly known aspect.
-            situations[~np.isin(situations, list(self.networks_))] = aspect
-            for situation in self.networks_.keys() & set(np.unique(situations).tolist()):
-                places = slice(None) if (flags := situations == situation).all() else flags
-                networks = self.networks_[situation]
-                raw = np.mean([network_outputs(layers, inputs[places])[:, 0] for layers in networks], axis=0)
-                # Calibration never falls, so it may come before propagation.
-                line = self.calibration_.get(situation)
-                scores[span][places] = raw if line is None else np.interp(raw, *line)
-        return scored.ontology.propagate(
-            scored.ontology.matrix(candidates.rows, candidates.terms, scored.height, scores)
-        )
+            of_pairs = situations[aspect, candidates.rows[span]]
+            for situation in self.networks_.keys() & set(np.unique(of_pairs).tolist()):
+                # A slice spares a copy.
+                places = slice(None) if (flags := of_pairs == situation).all() else flags
+                outputs = [network_outputs(layers, inputs[places])[:, 0] for layers in self.networks_[situation]]
+                chances[span][places] = np.mean(outputs, axis=0)
+        return chances
+
+    def _situations(self, unknowns: Unknowns) -> np.ndarray:
+        """Little data may have held no example of a partly known aspect. It then counts as an unknown one."""
+        situations = unknowns.situations
+        return np.where(np.isin(situations, list(self.networks_)), situations, np.arange(len(situations))[:, None])
 
 
 @dataclass
@@ -174,7 +200,7 @@ class KnownStack(Stack):
     takes_known: ClassVar[bool] = True
 
     # The most proteins that it learns from, each in every situation.
-    n_proteins: int = 20_000
+    n_proteins: int = field(default=20_000, metadata=NOT_SAVED)
 
     def _is_fair(self, candidates: Candidates, span: slice, rows: np.ndarray, dataset: Dataset) -> np.ndarray | bool:
         """Some sources drop an electronic row once it is confirmed. Those that they list would seem never to be."""

@@ -71,7 +71,14 @@ _PARAMETERS: dict[str, dict[str, Any]] = {
 }
 _PARTS: dict[str, dict[str, Any]] = {
     "stack": {"widths": [64, 32], "n_networks": 2, "schedule": [[2e-3, 3], [5e-4, 2], [1e-4, 1]], "penalty": 0.01}
-    | {"n_candidates": 250, "least_blend": 0.008, "odds_floor": 0.002, "fewest_terms": 5, "calibration_bins": 40}
+    | {
+        "n_candidates": 250,
+        "least_blend": 0.008,
+        "odds_floor": 0.002,
+        "fewest_terms": 5,
+        "calibration_bins": 40,
+        "highest_cut": None,
+    }
     | {"random_state": 0},
     "statistics": {"n_proteins": 10**9, "deepest": 15},
     "cooccurrence": {"n_proteins": 10**9, "fewest_holders": 5, "least_share": 0.04, "fewest_terms": 5, "n_terms": 24},

@@ -96,7 +96,7 @@ def train(
         given, _question(experiment) or FUNCTION, predictors, own or {}, stack, held_out, FoldScheme(folds), seed=seed
     )
     inputs = Inputs(Cache.at(cache), ColumnNames(columns), given.id_map)
-    return Trainer(settings, inputs, Runner(thread_count(threads))).train()
+    return Trainer.from_files(settings, inputs, Runner(thread_count(threads))).train()
 
 
 def _question(experiment: str | None) -> str | None:

@@ -113,7 +113,7 @@ def run_entry(settings: Entering, inputs: Inputs, destination: Destination, runn
     for file in named_sources(query).values():
         if file != WITHOUT and not (file == query.embeddings and names_language_model(Embeddings, file)):
             inputs.file(file)
-    trainer = Trainer(Training(data, CAFA, held_out=settings.held_out, seed=settings.seed), inputs, runner)
+    trainer = Trainer.from_files(Training(data, CAFA, held_out=settings.held_out, seed=settings.seed), inputs, runner)
     out = destination.claim(inputs, [*(FILES[each] for each in formats), MODEL, VALIDATION, *REPORT_FILES])
     if not (out / MODEL / CARD).exists():
         trainer.train().save(out / MODEL)
@@ -126,7 +126,7 @@ def run_entry(settings: Entering, inputs: Inputs, destination: Destination, runn
 
 
 def _completed(settings: Entering) -> tuple[Data, Query]:
-    """What is known of the targets is known in training too, which is how the model learns to weigh electronic terms."""
+    """Training reads the targets' known terms too, which is how the model learns to weigh electronic ones."""
     data, query = settings.data, settings.query
     if data.sequences is None:
         required(settings.folder, "cafa.folder", "the folder of Kaggle's or LAFA's data, or give task=train or predict")

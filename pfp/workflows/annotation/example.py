@@ -29,4 +29,4 @@ def example_training(data: Data, predictors: Any = None, **settings: Any) -> Tra
 
 def example_model(question: str | None, cache: Cache, seed: int, threads: int) -> Model:
     settings, inputs = example_training(Data(), question=question or FUNCTION, seed=seed), Inputs(cache)
-    return Trainer(settings, inputs, Runner(threads)).train()
+    return Trainer.from_files(settings, inputs, Runner(threads)).train()

@@ -33,7 +33,7 @@ QUESTIONS = {
         ("naive_lineage", "alignment_knn", "closest_hits", "composition", *_ON_DEMAND, *_ON_KNOWN),
         # Weights that favour proteins with few terms would make the scores too low for a well-studied genome.
         Stack(fewest_terms=1000),
-        KnownStack(fewest_terms=1000, n_networks=1, n_proteins=3000),
+        KnownStack(fewest_terms=1000, n_networks=1, sampled_below=0.1, n_proteins=3000),
         CallRules(),
         True,
     ),
@@ -41,8 +41,8 @@ QUESTIONS = {
     CAFA: Question(
         "cafa",
         ("naive", "naive_taxon", "alignment_knn", "closest_hits", "composition", *_ON_DEMAND, *_ON_KNOWN),
-        Stack(),
-        KnownStack(),
+        Stack(fewest_terms=1, highest_cut=0.65),
+        KnownStack(highest_cut=0.65, sampled_below=0.06),
         CallRules(precision=None, silences_uninformative=False),
         False,
     ),

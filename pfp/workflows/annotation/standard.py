@@ -66,7 +66,7 @@ def _build(folder: Path, question: str, url: str | None, cache: Cache, runner: R
     )
     fetch("training", None, url, downloads, progress, needs_all=True)
     settings = Training(training_set.as_data(downloads), question)
-    model = Trainer(settings, inputs, runner).train()
+    model = Trainer.from_files(settings, inputs, runner).train()
     model.card["releases"] = training_set.releases(downloads) | {"GO": model.dataset.ontology.version}
     model.save(folder)
     shutil.rmtree(downloads)

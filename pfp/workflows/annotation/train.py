@@ -6,7 +6,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -93,8 +93,11 @@ class Training:
 class Trainer:
     """Making one reads and checks all the input; `train` then does the work."""
 
-    def __init__(self, settings: Training, inputs: Inputs, runner: Runner) -> None:
-        dataset = inputs.dataset(settings.data, keeps_electronic=True)
+    @classmethod
+    def from_files(cls, settings: Training, inputs: Inputs, runner: Runner) -> Self:
+        return cls(settings, inputs.dataset(settings.data, keeps_electronic=True), inputs, runner)
+
+    def __init__(self, settings: Training, dataset: Dataset, inputs: Inputs, runner: Runner) -> None:
         self.settings, self.inputs, self.runner = settings, inputs, runner
         self.question = QUESTIONS[settings.question]
         self.dataset = self._usable(dataset)

@@ -131,7 +131,7 @@ def run_filip(settings: Filip, inputs: Inputs, destination: Destination, threads
     training = Training(
         settings.data, CAFA, settings.predictors, stack=len(settings.predictors) > 1, seed=settings.seed
     )
-    trainer = Trainer(training, inputs, runner)
+    trainer = Trainer.from_files(training, inputs, runner)
     out = destination.claim(inputs, [FILES["cafa3"]])
 
     def step(task: str) -> tuple[Inputs, Destination]:
