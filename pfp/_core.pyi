@@ -64,8 +64,8 @@ class Matrix:
         """Vectors × rows."""
     def nearest(
         self, references: Indices, scales: Singles, queries: Matrix, query_rows: Indices, count: int
-    ) -> Indices:
-        """Queries × count: the references of highest cosine similarity, nearest first."""
+    ) -> tuple[Indices, Singles]:
+        """Queries × count: the references of highest cosine similarity, nearest first, and their scaled products."""
 
 class QueryColumns:
     def __init__(self, matrix: Matrix, rows: Indices) -> None: ...

@@ -9,9 +9,15 @@ data:
   ontology: null # OBO
   id_map: null # a table whose rows list ids of one protein
   evidence: cafa # which rows of truth and known count, if they carry evidence codes
+  sequences: null # for the baselines: the protein FASTA and the annotations that they are trained on
+  annotations: null
+
+query:
+  sequences: null # for the baselines: the FASTA of the truth's proteins
 
 truth: null # a table of proteins and terms, or GAF
 predictions: null # a file, or a folder with one file a method
+baselines: [] # naive, blast or both, to score beside the predictions
 ia: null # information accretion, for weighted Fmax and Smin
 known: null # annotations known beforehand, which count for nothing
 groups: null # a table of proteins and their species or group

@@ -34,6 +34,8 @@ features: [3mers] # any of 1mers to 5mers, embeddings, domains, table, alignment
 predictors: [] # predictors of the whole ontology, such as alignment_knn, dcgo, and the model's stack
 own: {} # your own predictors by name, each with a _target_
 
+focus: null # the methods that the report sets against each of the others; default: your own
+
 # The sweep runs over these two. A job takes a group of terms, each with all its ensembles.
 term: null # default: every selected term
 ensemble: [mean, ces, stack_lr, stack_nb, stack_rf, stack_sgd, stack_ab, stack_lb, stack_dt, stack_knn]

@@ -16,7 +16,17 @@ _TEXT = re.compile(
     r"|data\.(?!evidence)\w+|columns\.\w+|query\.\w+|filip\.(?!cutoff)\w+|cafa\.(?!model)\w+|url"
 )
 # Keys that take a list, with or without its brackets.
-_LISTS = {"term", "ensemble", "features", "learners", "predictors", "terms.aspects", "data.evidence"}
+_LISTS = {
+    "term",
+    "ensemble",
+    "features",
+    "learners",
+    "predictors",
+    "focus",
+    "baselines",
+    "terms.aspects",
+    "data.evidence",
+}
 
 
 @dataclass

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import polars as pl
 
-from pfp.cli.compose import Command
+from pfp.cli.compose import Command, as_list
 from pfp.cli.output import destination_of, inputs_of
 from pfp.cli.terminal import show_table
 from pfp.report.evaluation import evaluation_page
-from pfp.workflows.evaluation import score_methods, write_evaluation
+from pfp.workflows.evaluation import find_baselines, score_methods, write_evaluation
 from pfp.workflows.evaluation.benchmark import EVERYONE, Truth
 from pfp.workflows.evaluation.gather import in_words
 from pfp.workflows.evaluation.methods import find_methods
@@ -29,10 +29,17 @@ def run(command: Command) -> None:
     rules = preset_rules(**{key: keys[key] for key in _RULES})
     if not rules.resamples:
         command.refuse("confidence", unless="there are resamples")
-    methods = find_methods(required(keys["predictions"], "predictions", "a file or a folder of them"), inputs)
+    data = keys["data"]
+    baselines = find_baselines(
+        as_list(keys["baselines"]), data["sequences"], data["annotations"], keys["query"]["sequences"]
+    )
+    if not baselines:
+        command.refuse("data.sequences", "data.annotations", "query", unless="baselines are named")
+        required(keys["predictions"], "predictions", "a file or a folder of them")
+    methods = {} if keys["predictions"] is None else find_methods(keys["predictions"], inputs)
     annotations = required(keys["truth"], "truth", "a table of proteins and terms")
-    truth = Truth(annotations, keys["known"], keys["ia"], keys["groups"], keys["terms"], keys["data"]["evidence"])
-    result = score_methods(methods, truth, inputs.ontology(keys["data"]["ontology"]), rules, inputs, command.threads)
+    truth = Truth(annotations, keys["known"], keys["ia"], keys["groups"], keys["terms"], data["evidence"])
+    result = score_methods(methods, truth, inputs.ontology(data["ontology"]), rules, inputs, command.threads, baselines)
     present(result, write_evaluation(result, inputs, destination_of(command)), keys["preset"], keys["figures"])
 
 
@@ -44,4 +51,15 @@ def present(result: Evaluation, out: Path, preset: str, save_charts: bool) -> No
         log.info(in_words(counts))
     overall = result.scores.filter(pl.col("subset") == EVERYONE).sort("aspect", "fmax", descending=[False, True])
     show_table(overall["method", "aspect", "fmax", "wfmax", "smin", "coverage"], f"Scores by {preset}")
+    if preset == "cafa5":
+        _show_kaggle_score(result)
     log.info(f"Wrote scores.tsv, curves.tsv and report.html in {out}")
+
+
+def _show_kaggle_score(result: Evaluation) -> None:
+    means = result.summary.filter(subset=EVERYONE).sort("wfmax", descending=True, maintain_order=True)
+    if means["wfmax"].has_nulls():
+        log.info("Kaggle's score weighs the terms; to get it, give ia=IA.tsv.")
+    else:
+        scores = [f"{score:.5f}" for score in means["wfmax"]]
+        show_table(means.select("method").with_columns(pl.Series("Kaggle's score", scores)), "The mean weighted Fmax")

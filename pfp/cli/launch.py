@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from functools import partial
 from importlib import import_module
@@ -20,7 +19,7 @@ from omegaconf import DictConfig
 from pfp.cli.arguments import quoted
 from pfp.cli.compose import CONFIG_MODULE, CONFIG_NAME, Command, is_plain
 from pfp.cli.terminal import progress
-from pfp.cli.workers import one_thread_each, warming_up
+from pfp.cli.workers import one_thread_each, tie_workers
 from pfp.errors import ProgramError, StorageError, require_count
 from pfp.external import slurm
 from pfp.workflows.study.folder import TermFiles
@@ -30,12 +29,6 @@ from pfp.workflows.study.worker import share_out, work, work_on_cores
 log = logging.getLogger(__name__)
 
 _REPORT_MODULES = ("pfp.report.study", "matplotlib.backends.backend_pdf", "fontTools.subset")
-
-
-def while_preparing(command: Command) -> AbstractContextManager[None]:
-    if command.hydra.runtime.choices["hydra/launcher"] != "joblib" or command.threads == 1:
-        return nullcontext()
-    return warming_up(command.threads, __name__, command.hydra.launcher)
 
 
 def launch(command: Command, plan: Plan, terms: list[Term]) -> None:
@@ -54,6 +47,7 @@ def launch(command: Command, plan: Plan, terms: list[Term]) -> None:
         job = partial(work_on_cores, plan, cores=cores)
     groups = (",".join(quoted(term.id) for term in share) for share in share_out(terms, jobs))
     overrides.append("term=" + ",".join(f"[{group}]" for group in groups))
+    tie_workers()
     one_thread_each()
 
     with progress("Fitting", partial(_share_done, plan, terms)):

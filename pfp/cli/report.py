@@ -15,12 +15,14 @@ from pfp.workflows.study.collect import Collected, collect, read_study
 log = logging.getLogger(__name__)
 
 
-def present(study: Collected, others: Sequence[Collected], threads: int) -> None:
+def present(study: Collected, others: Sequence[Collected], threads: int, focus: Sequence[str] = ()) -> None:
     from pfp.report.study import ranking, write_study_report
 
     if study.summaries:
-        write_study_report(study, others, threads)
+        verdicts = write_study_report(study, others, threads, focus)
         show_table(ranking(study.results).head(12), "The best methods, by their means over the terms")
+        for line in verdicts:
+            log.info(line)
         log.info(f"Wrote results.tsv and report.html in {study.out}")
     if study.missing:
         causes: dict[str, list[str]] = {}
@@ -34,4 +36,5 @@ def present(study: Collected, others: Sequence[Collected], threads: int) -> None
 
 def run(command: Command) -> None:
     studies = [read_study(Path(other).expanduser()) for other in as_list(command.keys["compare"])]
-    present(collect(required(command.out, "out", "the folder of a study")), studies, command.threads)
+    study = collect(required(command.out, "out", "the folder of a study"))
+    present(study, studies, command.threads, [str(name) for name in as_list(command.keys["focus"])])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from pfp.cli.compose import Command, as_list
-from pfp.cli.launch import launch, while_preparing
+from pfp.cli.launch import launch
 from pfp.cli.objects import build_objects
 from pfp.cli.report import present
 from pfp.errors import SettingsError
@@ -39,9 +39,9 @@ def run(command: Command) -> None:
         columns=keys["columns"],
         predictors=as_list(keys["predictors"]),
         own=build_objects(command, "own"),
+        focus=[str(name) for name in as_list(keys["focus"])],
     )
-    with while_preparing(command):
-        plan = prepare(study, command.out, Cache.at(keys["cache"]), command.threads, keys)
+    plan = prepare(study, command.out, Cache.at(keys["cache"]), command.threads, keys)
     present(sweep(plan, partial(launch, command, plan)), [], command.threads)
 
 

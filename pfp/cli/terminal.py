@@ -18,12 +18,13 @@ from rich.text import Text
 def show_table(rows: pl.DataFrame, title: str) -> None:
     table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD)
     for name, kind in rows.schema.items():
-        table.add_column(name, justify="right" if kind.is_numeric() else "left", overflow="fold")
+        table.add_column(name, justify="right" if kind.is_numeric() else "left")
     for row in rows.iter_rows():
         table.add_row(
             *(Text("" if cell is None else f"{cell:.3f}" if isinstance(cell, float) else str(cell)) for cell in row)
         )
-    Console().print(table)
+    # A narrow terminal would have names cut or folded. It is left to wrap the lines itself.
+    Console(width=10_000).print(table)
 
 
 @contextmanager

@@ -35,6 +35,12 @@ def best_in_rows(starts: np.ndarray, scores: np.ndarray, most: int) -> np.ndarra
     return _core.highest_places(np.ascontiguousarray(scores, np.float32), as_indices(starts), most)
 
 
+def best_columns(scores: np.ndarray, most: int) -> np.ndarray:
+    """The same for a dense matrix, as rows × column numbers."""
+    height, width = scores.shape
+    return best_in_rows(np.arange(height + 1) * width, scores.ravel(), most).reshape(height, -1) % width
+
+
 def reached(starts: sparse.csr_array, edges: sparse.csr_array) -> sparse.csr_array:
     """Flags for each row's `starts` and all that the `edges` lead to from there, cycles or not."""
     # A few steps cost less than importing scipy's graph search.

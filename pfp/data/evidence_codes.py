@@ -103,6 +103,17 @@ class AnnotationFilter:
         return kept.drop("reason", "status", "negated")
 
     def summary(self) -> str:
-        dropped = ", ".join(f"{count:,} {reason}" for reason, count in sorted(self.dropped.items())) or "none"
-        mapped = f" ({self.kept['alt']:,} by alt id, {self.kept['replaced']:,} by replacement)"
-        return f"kept {self.kept.total():,}{mapped * (self.kept.total() > self.kept['current'])}; dropped {dropped}"
+        """How many rows count, and why the others do not."""
+        codes = sorted(reason.removeprefix("evidence ") for reason in self.dropped if reason.startswith("evidence "))
+        others = {
+            f"have an evidence code that does not count ({', '.join(codes)})": sum(
+                self.dropped[f"evidence {code}"] for code in codes
+            ),
+            "say that the protein lacks the term": self.dropped["negated"],
+            "name an obsolete term": self.dropped["obsolete term"],
+            "name a term that the ontology lacks": self.dropped["unknown term"],
+        }
+        renamed = self.kept.total() - self.kept["current"]
+        mapped = f", {renamed:,} of them under a term's newer id" if renamed else ""
+        reasons = "".join(f"; {count:,} {reason}" for reason, count in others.items() if count)
+        return f"used {self.kept.total():,} of {self.kept.total() + self.dropped.total():,} rows{mapped}{reasons}"

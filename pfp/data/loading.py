@@ -55,7 +55,7 @@ def load_dataset(
         )
     notes = [
         f"Ontology: {len(ontology):,} terms{f' of {ontology.version}' if ontology.version else ''}.",
-        f"Annotations: {kept.summary()}{f'; {len(surplus):,} of the kept name no sequence' * bool(len(surplus))}.",
+        f"Annotations: {kept.summary()}{f'; {len(surplus):,} of those used name no sequence' * bool(len(surplus))}.",
         f"Proteins: {len(proteins):,} sequences; {matched:,} of {annotated:,} annotated proteins found one.",
     ]
     given_taxa, domains_of_life = read_taxa_tables(taxa, matcher, columns)

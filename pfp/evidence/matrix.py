@@ -9,6 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from pfp import _core
+from pfp.data.entries import best_columns
+
+_QUERIES_A_BLOCK = 512
 
 
 class FeatureMatrix:
@@ -52,7 +55,26 @@ class FeatureMatrix:
         lengths = np.sqrt(np.concatenate([block.power(2).sum(axis=1) for block in blocks]))
         return np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 1e-30).astype(np.float32)
 
-    def nearest(self, references: np.ndarray, queries: FeatureMatrix, query_rows: np.ndarray, count: int) -> np.ndarray:
-        """For each query the `count` references of highest cosine similarity. Ties go to the lowest row."""
-        found = self.filled.core.nearest(references, self.inverse_lengths, queries.filled.core, query_rows, count)
-        return found.reshape(-1, count)
+    @cached_property
+    def dense(self) -> np.ndarray | None:
+        """The rows for arithmetic, unless they are mostly zero."""
+        return self.filled.csr.toarray() if 3 * self.csr.nnz >= np.prod(self.csr.shape) else None
+
+    def nearest(
+        self, references: np.ndarray, queries: FeatureMatrix, query_rows: np.ndarray, count: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each query the `count` references of highest cosine similarity, and that cosine times its own length.
+
+        Ties go to the first reference.
+        """
+        if self.dense is None or queries.dense is None:
+            found = self.filled.core.nearest(references, self.inverse_lengths, queries.filled.core, query_rows, count)
+            return found[0].reshape(-1, count), found[1].reshape(-1, count)
+        units = self.dense[references] * self.inverse_lengths[references, None]
+        places, nearness = np.empty((len(query_rows), count), np.intp), np.empty((len(query_rows), count), np.float32)
+        for start in range(0, len(query_rows), _QUERIES_A_BLOCK):
+            block = slice(start, start + _QUERIES_A_BLOCK)
+            products = queries.dense[query_rows[block]] @ units.T
+            places[block] = products.argmax(axis=1)[:, None] if count == 1 else best_columns(products, count)
+            nearness[block] = np.take_along_axis(products, places[block], axis=1)
+        return references[places], nearness

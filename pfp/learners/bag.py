@@ -36,6 +36,18 @@ class Bag:
         matrix.data *= np.repeat(self.features.inverse_lengths[self.rows], np.diff(matrix.indptr))
         return matrix
 
+    @cached_property
+    def standard_rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Dense rows whose length is about 1, and the mean and the scale that were taken out of each column."""
+        dense = self.features.dense
+        rows = (self.features.filled.csr[self.rows].toarray() if dense is None else dense[self.rows]).astype(np.float64)
+        mean = rows.mean(axis=0)
+        rows -= mean
+        spread = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
+        scale = np.where(spread > 1e-7 * np.abs(mean), spread, 1) * rows.shape[1] ** 0.5
+        rows /= scale
+        return rows, mean, scale
+
     def is_above(self, column: int, threshold: float) -> np.ndarray:
         bitmap = np.frombuffer(self.columns.rows_above(column, threshold), np.uint8)
         return np.unpackbits(bitmap, count=len(self.rows), bitorder="little").view(bool)

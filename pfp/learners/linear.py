@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +10,8 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit
-from sklearn.preprocessing import StandardScaler
+from sklearn import config_context
+from sklearn.exceptions import ConvergenceWarning
 
 from pfp.learners.bag import Bag, Queries
 from pfp.learners.base import Learner
@@ -47,13 +49,13 @@ class LinearLearner(Learner):
         width = bag.features.csr.shape[1]
         if bag.size < len(bag.rows) * width / 3:
             return Hyperplane(*self._solve(bag.unit_rows, bag.labels, seed), unit_rows=True)
-        scaler = StandardScaler()
-        standard = scaler.fit_transform(bag.features.filled.csr[bag.rows].toarray())
-        weights, bias = self._solve(standard / width**0.5, bag.labels, seed)
-        weights = weights / (scaler.scale_ * width**0.5)
-        return Hyperplane(weights, bias - float(weights @ scaler.mean_), unit_rows=False)
+        rows, mean, scale = bag.standard_rows
+        weights, bias = self._solve(rows, bag.labels, seed)
+        return Hyperplane(weights / scale, bias - float(weights / scale @ mean), unit_rows=False)
 
 
 def fit_plane(estimator: Any, X: Any, labels: np.ndarray) -> tuple[np.ndarray, float]:
-    estimator.fit(X, labels)
+    """Each solver is meant to stop after a few passes."""
+    with config_context(assume_finite=True), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        estimator.fit(X, labels)
     return estimator.coef_[0], float(estimator.intercept_[0])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -28,12 +29,29 @@ class Examples:
         if features is queries.features and features.neighbours is not None:
             bags, height = [model.rows for model in models], len(features.neighbours)
             nearest.flat[:] = _core.first_members(features.neighbours.ravel(), height, queries.rows, bags)
-        votes = np.zeros(len(queries.rows))
-        for model, found in zip(models, nearest, strict=True):
-            unlisted = found < 0
-            found[unlisted] = features.nearest(model.rows, queries.features, queries.rows[unlisted], 1)[:, 0]
-            votes += model.labels[np.searchsorted(model.rows, found)]
-        return votes / len(models)
+            for model, found in zip(models, nearest, strict=True):
+                found[found < 0] = features.nearest(model.rows, features, queries.rows[found < 0], 1)[0][:, 0]
+        else:
+            nearest[:] = _searched([model.rows for model in models], features, queries)
+        votes = (model.labels[np.searchsorted(model.rows, found)] for model, found in zip(models, nearest, strict=True))
+        return sum(votes, np.zeros(len(queries.rows))) / len(models)
+
+
+def _searched(bags: list[np.ndarray], features: FeatureMatrix, queries: Queries) -> list[np.ndarray]:
+    """Each query's nearest row in each bag. The rarer class is in all of them, and is searched once."""
+
+    def nearest(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if not len(rows):
+            return np.zeros((len(queries.rows), 1), np.int32), np.full((len(queries.rows), 1), -np.inf)
+        return features.nearest(rows, queries.features, queries.rows, 1)
+
+    in_all = reduce(np.intersect1d, bags)
+    (shared, shared_nearness), found = nearest(in_all), []
+    for rows in bags:
+        own, own_nearness = nearest(np.setdiff1d(rows, in_all))
+        wins = (own_nearness > shared_nearness) | ((own_nearness == shared_nearness) & (own < shared))
+        found.append(np.where(wins, own, shared)[:, 0])
+    return found
 
 
 class NearestNeighbour(Learner):

@@ -23,7 +23,7 @@ def neighbour_lists(features: FeatureMatrix, cache: Cache, name: str) -> np.ndar
         rows = everyone[start : start + BLOCK_ROWS]
 
         def search(bundle: Bundle) -> None:
-            bundle.arrays["lists"] = features.nearest(everyone, features, rows, length)
+            bundle.arrays["lists"] = features.nearest(everyone, features, rows, length)[0]
 
         block = cache.extend(f"{name}-neighbours/{length}-{start}", lambda found: bool(found.arrays), search, wait)
         if block:

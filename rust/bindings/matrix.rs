@@ -73,12 +73,12 @@ impl Matrix {
         queries: &Self,
         query_rows: In<i32>,
         count: usize,
-    ) -> PyResult<Array<'py, i32>> {
+    ) -> PyResult<(Array<'py, i32>, Array<'py, f32>)> {
         let (references, scales, rows) = (references.as_slice()?, scales.as_slice()?, query_rows.as_slice()?);
-        let nearest = queries.borrow(py, |queries| {
+        let (nearest, nearness) = queries.borrow(py, |queries| {
             self.detached(py, |matrix| neighbours::search(queries, rows, matrix, references, scales, count))
         })?;
-        Ok(nearest.into_pyarray(py))
+        Ok((nearest.into_pyarray(py), nearness.into_pyarray(py)))
     }
 }
 

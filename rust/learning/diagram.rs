@@ -3,6 +3,7 @@
 use crate::error::{Result, check, check_length};
 use crate::matrix::rowset;
 use crate::matrix::sparse::{Csr, offsets};
+use multiversion::multiversion;
 
 /// Trees or rule lists as one graph whose edges point forward.
 ///
@@ -19,13 +20,31 @@ pub struct Diagram<'a> {
 /// The rows to score, stored by column.
 pub struct QueryColumns {
     height: usize,
-    starts: Vec<usize>,
-    entries: Vec<(u32, f32)>,
+    width: usize,
+    cells: Cells,
 }
 
-impl QueryColumns {
-    pub fn new(matrix: Csr, rows: &[i32]) -> Result<Self> {
-        matrix.check_rows(rows)?;
+enum Cells {
+    /// Where each column starts among the pairs of a row and its value.
+    Sparse(Vec<usize>, Vec<(u32, f32)>),
+    /// Sixty-four rows at a time, which is a word of a row set.
+    Dense(Vec<[f32; 64]>),
+}
+
+impl Cells {
+    fn dense(matrix: Csr, rows: &[i32]) -> Self {
+        let words = rows.len().div_ceil(64);
+        let mut cells = vec![[0.0; 64]; words * matrix.width];
+        for (query, &row) in rows.iter().enumerate() {
+            let (columns, values) = matrix.row(row);
+            for (&column, &value) in columns.iter().zip(values) {
+                cells[column as usize * words + query / 64][query % 64] = value;
+            }
+        }
+        Self::Dense(cells)
+    }
+
+    fn sparse(matrix: Csr, rows: &[i32]) -> Self {
         let starts = offsets(matrix.column_counts(rows).into_iter());
         let mut next = starts.clone();
         let mut entries = vec![(0, 0.0); starts[matrix.width]];
@@ -36,7 +55,41 @@ impl QueryColumns {
                 next[column as usize] += 1;
             }
         }
-        Ok(Self { height: rows.len(), starts, entries })
+        Self::Sparse(starts, entries)
+    }
+
+    /// Those of the `rows` whose value in a column exceeds the threshold.
+    fn above(&self, rows: &[u64], column: usize, threshold: f32) -> Vec<u64> {
+        match self {
+            Self::Sparse(starts, entries) => {
+                let zero_is_above = 0.0 > threshold;
+                let mut above = vec![if zero_is_above { u64::MAX } else { 0 }; rows.len()];
+                for &(row, value) in &entries[starts[column]..starts[column + 1]] {
+                    above[row as usize / 64] ^= u64::from((value > threshold) != zero_is_above) << (row % 64);
+                }
+                above.iter_mut().zip(rows).for_each(|(word, own)| *word &= own);
+                above
+            }
+            Self::Dense(cells) => dense_above(&cells[column * rows.len()..], rows, threshold),
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+fn dense_above(cells: &[[f32; 64]], rows: &[u64], threshold: f32) -> Vec<u64> {
+    let mut above = rows.to_vec();
+    for (word, values) in above.iter_mut().zip(cells) {
+        *word &= (0..64).fold(0, |flags, row| flags | u64::from(values[row] > threshold) << row);
+    }
+    above
+}
+
+impl QueryColumns {
+    pub fn new(matrix: Csr, rows: &[i32]) -> Result<Self> {
+        matrix.check_rows(rows)?;
+        let is_dense = 2 * matrix.values.len() > matrix.height() * matrix.width;
+        let cells = if is_dense { Cells::dense(matrix, rows) } else { Cells::sparse(matrix, rows) };
+        Ok(Self { height: rows.len(), width: matrix.width, cells })
     }
 
     /// Each row's sum over the leaves that it reaches.
@@ -55,18 +108,9 @@ impl QueryColumns {
                 }
                 continue;
             };
-            let threshold = diagram.thresholds[node];
-            let zero_is_high = 0.0 > threshold;
-            let mut leaving = rowset::empty(self.height);
-            for &(row, value) in &self.entries[self.starts[column]..self.starts[column + 1]] {
-                leaving[row as usize / 64] |= u64::from((value > threshold) != zero_is_high) << (row % 64);
-            }
-            for (staying, leaving) in rows.iter_mut().zip(&mut leaving) {
-                *leaving &= *staying;
-                *staying ^= *leaving;
-            }
-            let (low, high) = if zero_is_high { (leaving, rows) } else { (rows, leaving) };
-            for (child, rows) in [(diagram.low[node], low), (diagram.high[node], high)] {
+            let high = self.cells.above(&rows, column, diagram.thresholds[node]);
+            rows.iter_mut().zip(&high).for_each(|(word, leaving)| *word ^= leaving);
+            for (child, rows) in [(diagram.low[node], rows), (diagram.high[node], high)] {
                 match &mut arrived[child as usize] {
                     Some(earlier) => earlier.iter_mut().zip(rows).for_each(|(word, more)| *word |= more),
                     slot => *slot = rows.iter().any(|&word| word != 0).then_some(rows),
@@ -83,7 +127,7 @@ impl QueryColumns {
         }
         let mut roots = vec![true; nodes];
         for node in (0..nodes).filter(|&node| diagram.columns[node] >= 0) {
-            check((diagram.columns[node] as usize) < self.starts.len() - 1, "a node tests an absent column")?;
+            check((diagram.columns[node] as usize) < self.width, "a node tests an absent column")?;
             for child in [diagram.low[node] as usize, diagram.high[node] as usize] {
                 check(node < child && child < nodes, "a node's children must come after it")?;
                 roots[child] = false;

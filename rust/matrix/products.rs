@@ -21,7 +21,7 @@ fn accumulate(sum: &mut Lanes, lanes: &Lanes, value: f32) {
 }
 
 /// The product of each of `rows` with each vector of the by_column.
-#[multiversion(targets("x86_64+avx2"))]
+#[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
 pub fn multiply(matrix: Csr, rows: &[i32], by_column: &[Lanes], products: &mut Vec<Lanes>) {
     products.clear();
     for &row in rows {

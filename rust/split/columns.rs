@@ -4,10 +4,13 @@
 //! unless something sorts below them: a negative value, or a missing one, which counts as lowest.
 
 use super::entropy::{Counts, Entropy};
+use super::row_index::RowIndex;
 use crate::error::{Result, check, check_length};
 use crate::matrix::rowset;
 use crate::matrix::sparse::{Csr, offsets};
+use crate::scores::highest::key;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 pub struct SortedColumns {
     /// The matrix column behind each sorted column; empty ones are dropped.
@@ -19,7 +22,11 @@ pub struct SortedColumns {
     pub(super) entropy: Entropy,
     /// The columns that each row is in, and its place in each.
     pub(super) places: Vec<Place>,
-    runs: Vec<Run>,
+    /// Where each row's `places` begin.
+    pub(super) row_starts: Vec<usize>,
+    /// By row. A bag that is sorted a column at a time has none.
+    pub(super) runs: Vec<Run>,
+    index: OnceLock<Option<RowIndex>>,
 }
 
 #[derive(Clone, Copy)]
@@ -30,10 +37,10 @@ pub(super) struct Place {
 
 /// The entries of one row that share a value. k-mer frequencies have only a few a row, so sorting
 /// runs costs far less than sorting entries.
-struct Run {
-    value: f32,
-    row: u32,
-    places: Range<usize>,
+pub(super) struct Run {
+    pub value: f32,
+    pub row: u32,
+    pub places: Range<usize>,
 }
 
 /// A threshold that `above` exceeds and `below` does not.
@@ -56,7 +63,56 @@ impl SortedColumns {
         let mut renumbered = vec![0; matrix.width];
         ids.iter().enumerate().for_each(|(index, &column)| renumbered[column as usize] = index as u32);
 
-        let (mut runs, mut places) = (vec![], Vec::with_capacity(entries));
+        let mut sorted = Self {
+            ids,
+            starts,
+            rows: vec![0; entries],
+            values: vec![0.0; entries],
+            labels: labels.to_vec(),
+            entropy: Entropy::new(rows.len()),
+            places: Vec::with_capacity(entries),
+            row_starts: vec![0],
+            runs: vec![],
+            index: OnceLock::new(),
+        };
+        if 3 * entries > rows.len() * matrix.width {
+            sorted.sort_columns(matrix, rows, &signed, &renumbered);
+        } else {
+            sorted.list_runs(matrix, rows, &signed, &renumbered);
+            sorted.sort_runs();
+        }
+        Ok(sorted)
+    }
+
+    /// For dense rows, whose values seldom repeat.
+    fn sort_columns(&mut self, matrix: Csr, rows: &[i32], signed: &[i32], renumbered: &[u32]) {
+        let (mut keys, mut next) = (vec![0; self.rows.len()], self.starts.clone());
+        let (mut owners, mut unsorted) = (Vec::with_capacity(keys.len()), Vec::with_capacity(keys.len()));
+        for (row, &source) in rows.iter().enumerate() {
+            let (columns, values) = matrix.row(source);
+            let stored = columns.iter().zip(values).map(|(&column, &value)| (ordered(value), column));
+            for (value, column) in stored.chain(unstored_zeros(signed, columns, matrix.width)) {
+                let column = renumbered[column as usize];
+                keys[next[column as usize]] = key(value, self.places.len() as i32);
+                next[column as usize] += 1;
+                self.places.push(Place { column, rank: 0 });
+                owners.push(row as u32);
+                unsorted.push(value);
+            }
+            self.row_starts.push(self.places.len());
+        }
+        for span in self.starts.windows(2) {
+            keys[span[0]..span[1]].sort_unstable();
+            for (rank, entry) in (span[0]..span[1]).enumerate() {
+                let place = keys[entry] as u32 as usize;
+                self.places[place].rank = rank as u32;
+                (self.rows[entry], self.values[entry]) = (owners[place], unsorted[place]);
+            }
+        }
+    }
+
+    fn list_runs(&mut self, matrix: Csr, rows: &[i32], signed: &[i32], renumbered: &[u32]) {
+        let Self { runs, places, row_starts, .. } = self;
         let mut others: Vec<(f32, i32)> = vec![];
         let place = |column: i32| Place { column: renumbered[column as usize], rank: 0 };
         for (row, &source) in rows.iter().enumerate() {
@@ -69,33 +125,33 @@ impl SortedColumns {
                 if value == lowest {
                     places.push(place(column));
                 } else {
-                    others.push((if value.is_nan() { f32::NEG_INFINITY } else { value }, column));
+                    others.push((ordered(value), column));
                 }
             }
             end_run(lowest, first..places.len());
-            others.extend(signed.iter().filter(|id| columns.binary_search(id).is_err()).map(|&id| (0.0, id)));
+            others.extend(unstored_zeros(signed, columns, matrix.width));
             others.sort_unstable_by_key(|(value, _)| value.to_bits());
             for run in others.chunk_by(|a, b| a.0 == b.0) {
                 places.extend(run.iter().map(|&(_, column)| place(column)));
                 end_run(run[0].0, places.len() - run.len()..places.len());
             }
+            row_starts.push(places.len());
         }
+    }
 
-        let mut order: Vec<&Run> = runs.iter().collect();
+    fn sort_runs(&mut self) {
+        let mut order: Vec<&Run> = self.runs.iter().collect();
         order.sort_by(|a, b| b.value.total_cmp(&a.value));
-        let (mut sorted_rows, mut values) = (vec![0; entries], vec![0.0; entries]);
-        let mut filled = vec![0u32; ids.len()];
+        let mut filled = vec![0u32; self.ids.len()];
         for run in order {
-            for place in &mut places[run.places.clone()] {
+            for place in &mut self.places[run.places.clone()] {
                 let column = place.column as usize;
                 place.rank = filled[column];
                 filled[column] += 1;
-                let entry = starts[column] + place.rank as usize;
-                (sorted_rows[entry], values[entry]) = (run.row, run.value);
+                let entry = self.starts[column] + place.rank as usize;
+                (self.rows[entry], self.values[entry]) = (run.row, run.value);
             }
         }
-        let entropy = Entropy::new(rows.len());
-        Ok(Self { ids, starts, rows: sorted_rows, values, labels: labels.to_vec(), entropy, places, runs })
     }
 
     pub fn height(&self) -> usize {
@@ -107,9 +163,20 @@ impl SortedColumns {
         self.starts[column]..self.starts[column + 1]
     }
 
-    /// Where each row's `places` begin.
-    pub(super) fn row_starts(&self) -> Vec<usize> {
-        offsets(self.runs.chunk_by(|a, b| a.row == b.row).map(|row| row.iter().map(|run| run.places.len()).sum()))
+    /// The bitmap of a column's entries that belong to a set of `size` rows.
+    pub(super) fn entries_of(&self, rows: &[u64], size: u32, column: usize, entries: &mut Vec<u64>) {
+        let members = &self.rows[self.span(column)];
+        entries.clear();
+        if 3 * (size as usize) < self.height()
+            && let Some(index) = self.index.get_or_init(|| RowIndex::new(self))
+        {
+            entries.resize(members.len().div_ceil(64), 0);
+            index.mark(rows, column, entries);
+        } else {
+            let flag = |&row: &u32| u64::from(rowset::contains(rows, row as usize));
+            entries
+                .extend(members.chunks(64).map(|chunk| chunk.iter().rev().fold(0, |word, row| word << 1 | flag(row))));
+        }
     }
 
     /// The rows above `threshold` in a sorted column.
@@ -133,6 +200,17 @@ impl SortedColumns {
     }
 }
 
+/// A missing value counts as the lowest.
+fn ordered(value: f32) -> f32 {
+    if value.is_nan() { f32::NEG_INFINITY } else { value }
+}
+
+/// Those of the `signed` columns in which a row has no entry, with their value.
+fn unstored_zeros<'a>(signed: &'a [i32], columns: &'a [i32], width: usize) -> impl Iterator<Item = (f32, i32)> + 'a {
+    let signed = if columns.len() == width { &[] } else { signed };
+    signed.iter().filter(|id| columns.binary_search(id).is_err()).map(|&id| (0.0, id))
+}
+
 fn signed_columns(matrix: Csr, rows: &[i32]) -> Vec<i32> {
     let is_low = |value: &f32| value.is_nan() | (*value < 0.0);
     let mut signed = vec![false; matrix.width];
@@ -152,15 +230,15 @@ pub(super) struct Cuts {
 
 impl Cuts {
     pub fn new() -> Self {
-        Self { above: Counts::default(), value: 0.0 }
+        Self { above: Counts::default(), value: f32::NEG_INFINITY }
     }
 
     /// Take the next entry; `cut` gets the rows above it, their lowest value and this one.
+    ///
+    /// There is a cut only if the first value is the higher. `cut` can test that last, and spare a branch on ties.
     #[inline(always)]
     pub fn step(&mut self, value: f32, rows: Counts, cut: &mut impl FnMut(Counts, f32, f32)) {
-        if value < self.value && self.above.total() > 0 {
-            cut(self.above, self.value, value);
-        }
+        cut(self.above, self.value, value);
         (self.above, self.value) = (self.above + rows, value);
     }
 
@@ -185,6 +263,6 @@ mod tests {
         assert_eq!(sorted.ids, [1, 2]);
         assert_eq!(sorted.rows, [2, 0, 1, 0, 2]);
         assert_eq!(sorted.rows_above(2, -0.5), [0b010]);
-        assert_eq!(sorted.row_starts(), [0, 2, 3, 5]);
+        assert_eq!(sorted.row_starts, [0, 2, 3, 5]);
     }
 }

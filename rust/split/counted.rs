@@ -2,7 +2,9 @@
 
 use super::columns::{Cuts, SortedColumns, between};
 use super::corridor::Corridor;
-use super::entropy::{Counts, Entropy, NEGLIGIBLE};
+use super::criteria::{Criterion, Foil, Information, Node, log_precision};
+use super::entropy::{Counts, NEGLIGIBLE};
+use super::few_rows;
 use crate::error::{Result, check, check_length};
 use crate::matrix::rowset;
 use crate::matrix::sparse::offsets;
@@ -20,80 +22,6 @@ pub struct Split {
     pub above_is_richer: bool,
 }
 
-trait Criterion {
-    /// The gain of a prefix if it is for its positives, otherwise at most 0.
-    fn rich(&self, above: Counts) -> f64;
-    /// The gain of a prefix if it is for its negatives, otherwise at most 0.
-    fn poor(&self, above: Counts) -> f64;
-    fn gain(&self, above: Counts) -> f64;
-    /// What a column pays for having had `cuts` thresholds to choose from.
-    fn penalty(&self, cuts: u32) -> f64;
-}
-
-struct Information<'a> {
-    entropy: &'a Entropy,
-    whole: Counts,
-    before: f64,
-}
-
-impl Criterion for Information<'_> {
-    fn rich(&self, above: Counts) -> f64 {
-        if above.is_richer_than(self.whole) { self.gain(above) } else { 0.0 }
-    }
-
-    fn poor(&self, above: Counts) -> f64 {
-        if above.is_richer_than(self.whole) { 0.0 } else { self.gain(above) }
-    }
-
-    #[inline]
-    fn gain(&self, above: Counts) -> f64 {
-        self.before - self.entropy.after(above, self.whole)
-    }
-
-    fn penalty(&self, cuts: u32) -> f64 {
-        self.entropy.log2(cuts)
-    }
-}
-
-/// Covered positives times the rise in log precision, with one positive added as smoothing.
-struct Foil<'a> {
-    entropy: &'a Entropy,
-    whole: Counts,
-    before: f64,
-}
-
-fn log_precision(entropy: &Entropy, covered: Counts) -> f64 {
-    entropy.log2(covered.positives + 1) - entropy.log2(covered.total() + 1)
-}
-
-impl Criterion for Foil<'_> {
-    #[inline]
-    fn rich(&self, above: Counts) -> f64 {
-        f64::from(above.positives) * (log_precision(self.entropy, above) - self.before)
-    }
-
-    #[inline]
-    fn poor(&self, above: Counts) -> f64 {
-        self.rich(self.whole - above)
-    }
-
-    #[inline]
-    fn gain(&self, above: Counts) -> f64 {
-        self.rich(above).max(self.poor(above))
-    }
-
-    fn penalty(&self, _: u32) -> f64 {
-        0.0
-    }
-}
-
-/// What is asked of a set of rows: both sides of a split must keep `smallest` of them.
-struct Node<C> {
-    whole: Counts,
-    criterion: C,
-    smallest: u32,
-}
-
 /// A set of rows, and a bitmap of its entries in every column.
 #[derive(Clone)]
 struct View {
@@ -106,7 +34,7 @@ struct View {
 pub struct CountedSearch {
     sorted: Arc<SortedColumns>,
     word_starts: Vec<usize>,
-    row_starts: Vec<usize>,
+    target: bool,
     bits: Vec<u32>,
     longest: u32,
     /// The entries after which their column's value falls.
@@ -133,7 +61,7 @@ impl CountedSearch {
         }
         let mut search = Self {
             tie_ends,
-            row_starts: sorted.row_starts(),
+            target,
             longest: lengths().max().unwrap_or(0) as u32,
             positives: empty.clone(),
             views: [empty.clone(), empty],
@@ -144,7 +72,7 @@ impl CountedSearch {
         let mut positives = rowset::empty(search.sorted.height());
         let targets = search.sorted.labels.iter().enumerate().filter(|(_, label)| **label == target);
         targets.for_each(|(row, _)| rowset::toggle(&mut positives, row));
-        move_view(&mut search.positives, &positives, &search.bits, &search.row_starts);
+        move_view(&mut search.positives, &positives, &search.bits, &search.sorted.row_starts);
         Ok(search)
     }
 
@@ -152,25 +80,30 @@ impl CountedSearch {
     ///
     /// Both sides keep `smallest` rows, and a column's gain is less log2 of its number of thresholds.
     pub fn by_information(&mut self, rows: &[u64], smallest: u32, count: usize) -> Result<Vec<Split>> {
-        let (view, whole) = self.focus(rows)?;
+        let whole = self.counts(rows)?;
         let sorted = Arc::clone(&self.sorted);
         let criterion = Information { entropy: &sorted.entropy, whole, before: sorted.entropy.of(whole) };
-        Ok(self.search(view, Node { whole, criterion, smallest: smallest.max(1) }, count))
+        Ok(self.search(rows, Node { whole, criterion, smallest: smallest.max(1) }, count))
     }
 
     /// RIPPER's next condition: the side with the larger share of the target class is the one to keep.
     pub fn by_foil(&mut self, rows: &[u64]) -> Result<Option<Split>> {
-        let (view, whole) = self.focus(rows)?;
+        let whole = self.counts(rows)?;
         let sorted = Arc::clone(&self.sorted);
         let criterion = Foil { entropy: &sorted.entropy, whole, before: log_precision(&sorted.entropy, whole) };
-        Ok(self.search(view, Node { whole, criterion, smallest: 1 }, 1).pop())
+        Ok(self.search(rows, Node { whole, criterion, smallest: 1 }, 1).pop())
     }
 
-    /// Bring the cheapest view to `rows`.
-    fn focus(&mut self, rows: &[u64]) -> Result<(usize, Counts)> {
+    fn counts(&self, rows: &[u64]) -> Result<Counts> {
         let everyone = rowset::full(self.sorted.height());
         check_length("the row set", rows.len(), everyone.len())?;
         check(rows.last() <= everyone.last(), "the row set names a row outside the bag")?;
+        let positives = rowset::count(rows.iter().zip(&self.positives.rows).map(|(a, b)| a & b)) as u32;
+        Ok(Counts { positives, negatives: rowset::count(rows.iter().copied()) as u32 - positives })
+    }
+
+    /// Bring the cheapest view to `rows`.
+    fn focus(&mut self, rows: &[u64]) -> usize {
         let size = rowset::count(rows.iter().copied());
         let distances = self.views.each_ref().map(|view| rowset::count(view.rows.iter().zip(rows).map(|(a, b)| a ^ b)));
         let mut chosen = usize::from(distances[1] < distances[0]);
@@ -180,25 +113,40 @@ impl CountedSearch {
             self.views[chosen].rows.fill(0);
             self.views[chosen].entries.fill(0);
         }
-        move_view(&mut self.views[chosen], rows, &self.bits, &self.row_starts);
-        let positives = rowset::count(rows.iter().zip(&self.positives.rows).map(|(a, b)| a & b)) as u32;
-        Ok((chosen, Counts { positives, negatives: size as u32 - positives }))
+        move_view(&mut self.views[chosen], rows, &self.bits, &self.sorted.row_starts);
+        chosen
     }
 
-    fn search(&mut self, view: usize, node: Node<impl Criterion>, count: usize) -> Vec<Split> {
-        let Node { whole, ref criterion, smallest } = node;
-        if count == 0 || whole.classes() < 2 || smallest > whole.total() / 2 {
+    fn search(&mut self, rows: &[u64], node: Node<impl Criterion>, count: usize) -> Vec<Split> {
+        if count == 0 || node.whole.classes() < 2 || node.smallest > node.whole.total() / 2 {
             return vec![];
         }
+        if !few_rows::is_quicker(&self.sorted, node.whole, count) {
+            let view = self.focus(rows);
+            return self.search_view(view, node, count);
+        }
+        let columns = few_rows::best_columns(&self.sorted, rows, self.target, &node, count);
+        let mut entries = vec![];
+        let splits = columns.into_iter().filter_map(|column| {
+            self.sorted.entries_of(rows, node.whole.total(), column, &mut entries);
+            self.scan(&entries, column, &node)
+        });
+        splits.filter(|split| split.gain > NEGLIGIBLE).collect()
+    }
+
+    fn search_view(&mut self, view: usize, node: Node<impl Criterion>, count: usize) -> Vec<Split> {
+        let Node { whole, ref criterion, smallest } = node;
         let longest =
             Counts { positives: whole.positives.min(self.longest), negatives: whole.negatives.min(self.longest) };
+        let least_penalty = self.least_penalty(&self.views[view], &node);
         let corridor_at = |bar: f64| {
-            let bar = bar - NEGLIGIBLE / 2.0;
+            let bar = bar - NEGLIGIBLE / 2.0 + least_penalty;
             Corridor::new(longest, smallest, |c| criterion.rich(c) >= bar, |c| criterion.poor(c) >= bar)
         };
         let mut best: Vec<(usize, Split)> = vec![];
         let mut consider = |column: usize| {
-            let found = self.scan(&self.views[view], column, &node);
+            let entries = &self.views[view].entries[self.word_starts[column]..self.word_starts[column + 1]];
+            let found = self.scan(entries, column, &node);
             if let Some(split) = found.filter(|split| split.gain > NEGLIGIBLE) {
                 // Ties go to the first column, so the order of the visits does not matter.
                 let rank = best.partition_point(|(other, s)| (s.gain, column) > (split.gain, *other));
@@ -223,23 +171,44 @@ impl CountedSearch {
         best.into_iter().map(|(_, split)| split).collect()
     }
 
-    fn scan(&self, view: &View, column: usize, node: &Node<impl Criterion>) -> Option<Split> {
-        let Node { whole, ref criterion, smallest } = *node;
+    /// What every column pays. Only dense ones all have many thresholds, so the count stops at one with few.
+    fn least_penalty(&self, view: &View, node: &Node<impl Criterion>) -> f64 {
+        let mut least = f64::INFINITY;
+        for column in 0..self.sorted.ids.len() {
+            least = least.min(self.penalty_bound(view, column, node));
+            if least == 0.0 {
+                break;
+            }
+        }
+        least
+    }
+
+    /// The ends of ties bound a column's penalty from below.
+    #[inline(always)]
+    fn penalty_bound(&self, view: &View, column: usize, node: &Node<impl Criterion>) -> f64 {
         let words = self.word_starts[column]..self.word_starts[column + 1];
-        let (values, positive) =
-            (&self.sorted.values[self.sorted.span(column)], &self.positives.entries[words.clone()]);
+        let present = &view.entries[words.clone()];
+        let ends = rowset::count(present.iter().zip(&self.tie_ends[words]).map(|(a, b)| a & b)) as u32;
+        let entries = rowset::count(present.iter().copied()) as u32;
+        let too_late = (entries + node.smallest).saturating_sub(node.whole.total());
+        node.criterion.penalty(ends.saturating_sub(node.smallest - 1 + too_late))
+    }
+
+    /// The best split of a column, given the bitmap of its `entries` in the node.
+    fn scan(&self, entries: &[u64], column: usize, node: &Node<impl Criterion>) -> Option<Split> {
+        let Node { whole, ref criterion, .. } = *node;
+        let words = self.word_starts[column]..self.word_starts[column + 1];
+        let (values, positive) = (&self.sorted.values[self.sorted.span(column)], &self.positives.entries[words]);
         let (mut best, mut gain, mut choices) = (None, 0.0, 0);
         let mut cut = |above: Counts, upper: f32, lower: f32| {
-            if above.total() >= smallest && whole.total() - above.total() >= smallest {
-                choices += 1;
-                let candidate = criterion.gain(above);
-                if candidate > gain {
-                    (best, gain) = (Some((above, upper, lower)), candidate);
-                }
+            let (is_choice, candidate) = ((upper > lower) & node.admits(above), criterion.gain(above));
+            choices += u32::from(is_choice);
+            if is_choice & (candidate > gain) {
+                (best, gain) = (Some((above, upper, lower)), candidate);
             }
         };
         let mut cuts = Cuts::new();
-        rowset::for_each(view.entries[words].iter().copied(), |rank| {
+        rowset::for_each(entries.iter().copied(), |rank| {
             cuts.step(values[rank], Counts::one(rowset::contains(positive, rank)), &mut cut);
         });
         cuts.finish(whole, &mut cut);
@@ -275,15 +244,10 @@ fn next_candidate<C: Criterion>(
     for (offset, span) in search.word_starts[first..].windows(2).enumerate() {
         let words = span[0]..span[1];
         let (present, mut needed) = (&view.entries[words.clone()], None);
-        // The corridor knows nothing of the penalty, which the ends of ties bound from below.
+        // The corridor knows nothing of this column's own penalty.
         let confirm = |from: Counts, to: Counts| {
-            let needed = *needed.get_or_insert_with(|| {
-                let ends = rowset::count(present.iter().zip(&search.tie_ends[words.clone()]).map(|(a, b)| a & b));
-                let entries = rowset::count(present.iter().copied()) as u32;
-                let too_late = (entries + node.smallest).saturating_sub(node.whole.total());
-                let cuts = (ends as u32).saturating_sub(node.smallest - 1 + too_late);
-                bar - NEGLIGIBLE / 2.0 + node.criterion.penalty(cuts)
-            });
+            let needed = *needed
+                .get_or_insert_with(|| bar - NEGLIGIBLE / 2.0 + search.penalty_bound(view, first + offset, node));
             node.criterion.rich(Counts { negatives: from.negatives, ..to }) >= needed
                 || node.criterion.poor(Counts { positives: from.positives, ..to }) >= needed
         };

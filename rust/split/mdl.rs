@@ -17,7 +17,8 @@ pub fn discretise(sorted: &SortedColumns) -> Vec<Cut> {
     let (mut result, mut candidates, mut accepted) = (vec![], vec![], vec![]);
     for (column, &id) in sorted.ids.iter().enumerate() {
         candidates.clear();
-        let mut note = |above, upper, lower| candidates.push((above, upper, lower));
+        let mut note =
+            |above, upper: f32, lower: f32| candidates.extend((upper > lower).then_some((above, upper, lower)));
         let mut cuts = Cuts::new();
         for (&row, &value) in sorted.rows[sorted.span(column)].iter().zip(&sorted.values[sorted.span(column)]) {
             cuts.step(value, Counts::one(sorted.labels[row as usize]), &mut note);

@@ -3,7 +3,10 @@
 pub mod columns;
 mod corridor;
 pub mod counted;
+mod criteria;
 mod entropy;
+mod few_rows;
 pub mod mdl;
 pub mod random_tree;
+mod row_index;
 pub mod stump;

@@ -5,21 +5,30 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pfp.report.page import Page, PageTable
-from pfp.report.study import comparison, learners, paper, prose, terms
+from pfp.report.study import comparison, focus, learners, paper, prose, terms
 from pfp.report.study.scores import ranking
 from pfp.report.style import styled
 from pfp.workflows.study.across import AcrossTerms, organisms
 from pfp.workflows.study.collect import Collected
+from pfp.workflows.study.focus import focus_of
 from pfp.workflows.study.folder import read_context
 
 __all__ = ["ranking", "write_study_report"]
 
 
-def write_study_report(study: Collected, others: Sequence[Collected] = (), threads: int = 1) -> None:
-    """Write report.html, figures/ and tables/ in the study's folder, with `others` set beside it."""
-    page = Page(prose.question(study), prose.answer(study), warning=prose.warning(study))
+def write_study_report(
+    study: Collected, others: Sequence[Collected] = (), threads: int = 1, names: Sequence[str] = ()
+) -> list[str]:
+    """Write report.html, figures/ and tables/ in the study's folder, with `others` set beside it.
+
+    Returns what it says of the methods in focus, which `names` may choose.
+    """
+    chosen = focus_of(study, names)
+    verdicts = [line for method in chosen for line in focus.answer(study.results, method)]
+    page = Page(prose.question(study), [*prose.answer(study), *verdicts], warning=prose.warning(study))
     with styled():
-        page.sections = {
+        page.sections = {f"Is {method} better?": focus.section(study.results, method) for method in chosen}
+        page.sections |= {
             "Ranking": [
                 PageTable(
                     "ranking",
@@ -27,8 +36,8 @@ def write_study_report(study: Collected, others: Sequence[Collected] = (), threa
                     "Means over terms. ΔFmax is against each term's best base predictor.",
                 )
             ],
-            "Gain by term size": paper.gains(study.results),
-            "Rank tests": paper.rank_tests(study.results),
+            "Gain by term size": paper.gains(study.results, chosen),
+            "Rank tests": paper.rank_tests(study.results, chosen),
             "GO levels": paper.levels(study.results),
             "Terms": terms.section(study),
             "Learners": learners.section(study),
@@ -49,3 +58,4 @@ def write_study_report(study: Collected, others: Sequence[Collected] = (), threa
         page.sections["Organisms"] = [PageTable("organisms", organisms(context), caption)]
     page.sections["Methods"] = [*prose.methods(study)]
     page.write(study.out)
+    return verdicts

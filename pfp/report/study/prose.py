@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import PurePath
 
 from pfp.metrics.statistics import ALPHA, FEWEST_TERMS, mean_interval, signed_rank_p
+from pfp.report.study.departures import departures
 from pfp.report.study.scores import of_method, ranking
 from pfp.workflows.folding import SPECIES_POSITIVES
 from pfp.workflows.study.collect import Collected
@@ -109,12 +110,6 @@ def methods(study: Collected) -> list[str]:
         f"We used pfp {record['versions']['pfp']} with scikit-learn {record['versions']['scikit-learn']} and "
         f"seed {settings['seed']}."
     )
-    departures = (
-        "The protocol is that of Wang et al. (2018), with these departures: folds are shared between terms and keep "
-        "identical sequences together; naive Bayes is discretised; "
-        "and the linear learners and the nearest neighbour use "
-        "rows scaled to unit length, which raises the best learner and so lowers ΔFmax."
-    )
     if beside := study.results.filter(kind="predictor")["method"].unique(maintain_order=True).to_list():
         protocol += f" Predictors of the whole ontology ({', '.join(beside)}) were fitted on the same outer folds."
-    return [f"{data} {protocol}", departures, *record["notes"]]
+    return [f"{data} {protocol}", departures(study), *record["notes"]]

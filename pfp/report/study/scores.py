@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from pfp.data.labels import SIZE_CLASSES, size_class
@@ -19,11 +21,12 @@ def ranking(results: pl.DataFrame) -> pl.DataFrame:
     return means.sort("fmax", descending=True, maintain_order=True)
 
 
-def contest(results: pl.DataFrame) -> pl.DataFrame:
-    """Fmax of terms × contestants: the ensembles, and each term's best base predictor."""
-    best = results.filter(IS_BASE).group_by("term").agg(pl.col("fmax").max().alias(BEST_BASE))
-    table = results.filter(IS_ENSEMBLE).pivot("method", index="term", values="fmax")
-    return table.join(best, on="term", maintain_order="left").drop("term")
+def contest(results: pl.DataFrame, focus: Sequence[str]) -> pl.DataFrame:
+    """Fmax of terms × contestants: the ensembles, those in `focus`, and each term's best other base predictor."""
+    is_in_focus = pl.col("method").is_in(focus)
+    best = results.filter(IS_BASE, ~is_in_focus).group_by("term").agg(pl.col("fmax").max().alias(BEST_BASE))
+    table = results.filter(IS_ENSEMBLE | is_in_focus).pivot("method", index="term", values="fmax")
+    return (table.join(best, on="term", maintain_order="left") if len(best) else table).drop("term")
 
 
 def by_size(results: pl.DataFrame) -> dict[str, pl.DataFrame]:

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from pfp.data.ontology import Ontology
 from pfp.formats.annotations import read_predictions
+from pfp.formats.files import Sources
 from pfp.formats.layout import ColumnNames
 from pfp.formats.term_list import TermList
 from pfp.formats.tsv import write_table
@@ -23,7 +24,10 @@ from pfp.workflows.evaluation.methods import find_methods
 from pfp.workflows.evaluation.rules import Rules, preset_rules
 from pfp.workflows.evaluation.scoring import Evaluation, Scorer
 from pfp.workflows.inputs import Inputs, is_path
-from pfp.workflows.settings import File, thread_count
+from pfp.workflows.settings import File, required, thread_count
+
+if TYPE_CHECKING:
+    from pfp.workflows.evaluation.baselines import Baselines
 
 _TABLES = ("scores", "summary", "curves", "terms", "comparisons", "counts")
 
@@ -41,6 +45,9 @@ def evaluate(
     preset: str = "cafa3",
     id_map: Any = None,
     columns: Mapping[str, str | Sequence[str]] | None = None,
+    baselines: Sequence[str] = (),
+    training: tuple[Sources, Any] | None = None,
+    queries: Sources | None = None,
     cache: File | None = None,
     threads: int | None = None,
     **changes: Any,
@@ -71,6 +78,12 @@ def evaluate(
         Rows that each list the ids of one protein.
     columns : dict, optional
         The column of each field that a table leaves in doubt, such as ``{"score": "y_pred"}``.
+    baselines : list of {"naive", "blast"}
+        CAFA's baselines, to score beside the predictions. With them, `predictions` may be None.
+    training : tuple, optional
+        The protein FASTA and the annotations that the baselines are trained on.
+    queries : path, optional
+        The FASTA of the truth's proteins, for the baselines.
     cache : path, optional
         A folder in which the parsed ontology is kept.
     threads : int, optional
@@ -96,13 +109,31 @@ def evaluate(
     elif not isinstance(ontology, Ontology):
         ontology = Ontology.from_frame(ontology)
     wanted = Truth(truth, known, ia, groups, terms, evidence)
-    return score_methods(find_methods(predictions, inputs), wanted, ontology, rules, inputs, thread_count(threads))
+    methods = {} if predictions is None else find_methods(predictions, inputs)
+    trained = find_baselines(baselines, *(training or (None, None)), queries)
+    return score_methods(methods, wanted, ontology, rules, inputs, thread_count(threads), trained)
+
+
+def find_baselines(names: Sequence[str], *files: Any) -> Baselines | None:
+    if not names:
+        return None
+    # Most evaluations need no predictor, and are spared their imports.
+    from pfp.workflows.evaluation.baselines import Baselines
+
+    return Baselines(names, *files)
 
 
 def score_methods(
-    methods: Mapping[str, Sequence[Any]], truth: Truth, ontology: Ontology, rules: Rules, inputs: Inputs, threads: int
+    methods: Mapping[str, Sequence[Any]],
+    truth: Truth,
+    ontology: Ontology,
+    rules: Rules,
+    inputs: Inputs,
+    threads: int,
+    baselines: Baselines | None = None,
 ) -> Evaluation:
     """Each method is some files or data frames."""
+    required(methods or baselines, "predictions", "a file or a folder of them")
 
     def blocks(method: str) -> Iterator[pl.DataFrame]:
         for source in methods[method]:
@@ -115,6 +146,11 @@ def score_methods(
         scorer = Scorer(build_benchmark(truth, ontology, rules, inputs), rules, threads)
         for method, stream in zip(methods, streams, strict=True):
             scorer.add(method, stream)
+    if baselines:
+        for name, rows in baselines.predictions(
+            scorer.benchmark.matcher, ontology, truth.evidence, inputs, threads
+        ).items():
+            scorer.add(f"{name} (baseline)" if name in methods else name, rows)
     inputs.columns.require_used()
     return scorer.finish()
 

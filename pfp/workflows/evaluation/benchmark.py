@@ -114,7 +114,7 @@ def _known(truth: Truth, ontology: Ontology, matcher: IdMatcher, inputs: Inputs,
             _name(truth.known, "known"), "known terms", found["row"].n_unique(), matcher.proteins["id"], surplus
         )
     notes.append(
-        f"Known: {summary}; {len(surplus):,} of the kept name other proteins. "
+        f"Known: {summary}; {len(surplus):,} of those used name other proteins. "
         f"{found['row'].n_unique():,} proteins of the truth have some."
     )
     return _propagated(found, ontology, len(matcher.proteins))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from sklearn import config_context
 
 from pfp.data.dataset import Dataset
 from pfp.data.folds import Folds, Split
@@ -37,6 +38,7 @@ from pfp.workflows.sources import TrainingEvidence, named_sources
 from pfp.workflows.study import folder
 from pfp.workflows.study.bases import learner_methods, store_features, store_matrix
 from pfp.workflows.study.context import study_context
+from pfp.workflows.study.focus import in_focus
 from pfp.workflows.study.plan import ALGORITHM_VERSION, Method, Plan, Term
 from pfp.workflows.study.predictors import CrossFitter, Members, chosen_members, sources_of
 from pfp.workflows.study.settings import ENSEMBLE_NAMES, Study, Terms
@@ -76,6 +78,7 @@ def prepare(study: Study, out: Path | None, store: Cache, threads: int, config: 
     inputs.columns.require_used()
     bases, predictors = material.bases, material.predictors
     ensembles = [name for name in ENSEMBLE_NAMES if name in study.ensembles]
+    in_focus(study.focus, [*(each.name for each in (*bases, *predictors)), *ensembles])
     shared = Bundle(
         vars(material.folds) | {"labels": material.labels},
         {"ids": material.ids.to_list(), "folds": material.fold_names},
@@ -93,7 +96,7 @@ def prepare(study: Study, out: Path | None, store: Cache, threads: int, config: 
         folder.OUTPUTS,
         inputs=runs.checksums(inputs.paths),
         settings=asdict(replace(study, learners=None, own={}))
-        | {key: {name: repr(each) for name, each in getattr(study, key).items()} for key in ("learners", "own")},
+        | {key: {name: _in_full(each) for name, each in getattr(study, key).items()} for key in ("learners", "own")},
         config=config,
         proteins=len(material.ids),
         folds={"outer": len(material.fold_names), "inner": splits - 1},
@@ -123,6 +126,12 @@ def prepare(study: Study, out: Path | None, store: Cache, threads: int, config: 
     )
 
 
+def _in_full(method: Any) -> str:
+    """With its defaults too, which a later release may change."""
+    with config_context(print_changed_only=False):
+        return repr(method)
+
+
 def _column_names(study: Study) -> ColumnNames:
     data = study.data
     own = {"label": data.label, "protein": data.id, "fold": data.fold}
@@ -149,9 +158,9 @@ def _refuse_unused_data(study: Study) -> None:
 
 
 def _lists_pay(study: Study, material: _Material) -> bool:
-    """Listing neighbours compares all pairs once; without lists, each bag row meets each protein once a fold."""
+    """Listing neighbours compares all pairs once; without lists, each bag's own rows meet each protein once a fold."""
     bag_rows = sum(len(term.folds) * min(term.positives, term.negatives) for term in material.terms) * study.bags.count
-    return 1.3 * bag_rows > len(material.ids)
+    return 0.75 * bag_rows > len(material.ids)
 
 
 def _from_table(study: Study, inputs: Inputs) -> _Material:

@@ -48,7 +48,8 @@ class FoldScheme:
 class Study:
     """`learners` maps names to scikit-learn classifiers; the default is the paper's twelve.
 
-    `predictors` are of the whole ontology, and so are the user's `own`, by name.
+    `predictors` are of the whole ontology, and so are the user's `own`, by name. The report sets each method in
+    `focus` against all the others.
     """
 
     data: Data = field(default_factory=Data)
@@ -63,6 +64,7 @@ class Study:
     columns: Mapping[str, str | Sequence[str] | None] = field(default_factory=dict)
     predictors: Sequence[str] = ()
     own: Mapping[str, Any] = field(default_factory=dict)
+    focus: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "data", replace(self.data, evidence=self.data.evidence or "paper"))
