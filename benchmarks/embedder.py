@@ -1,7 +1,6 @@
 """pfp's embedder beside a plain transformers loop, and against reference embeddings.
 
-python benchmarks/embedder.py [PROTEINS [MODEL]]. It uses a GPU if there is one, and needs only numpy, torch and
-transformers.
+python benchmarks/embedder.py [PROTEINS [MODEL]]. It uses a GPU if there is one, and needs the extra embed.
 """
 
 import gzip

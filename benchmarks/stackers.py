@@ -59,8 +59,7 @@ def one_fold(plan: Plan, term: Term) -> list[dict]:
     return rows
 
 
-def compare_stackers(plan: Plan) -> float:
-    """Returns the seconds that pfp's ten take on one fold."""
+def compare_stackers(plan: Plan) -> None:
     rows = pl.DataFrame(
         [row for rows in Parallel(-1)(delayed(one_fold)(plan, term) for term in plan.terms) for row in rows]
     )
@@ -68,4 +67,3 @@ def compare_stackers(plan: Plan) -> float:
     show(means.pivot("side", index="method"))
     shared = pl.col("fmax").filter(pl.col("method").is_in(list(PLAIN)))
     show(means.group_by("side", maintain_order=True).agg(pl.col("seconds").sum(), shared.mean()))
-    return means.filter(side="pfp")["seconds"].sum()

@@ -39,7 +39,7 @@ def run(command: Command) -> None:
     methods = {} if keys["predictions"] is None else find_methods(keys["predictions"], inputs)
     annotations = required(keys["truth"], "truth", "a table of proteins and terms")
     truth = Truth(annotations, keys["known"], keys["ia"], keys["groups"], keys["terms"], data["evidence"])
-    result = score_methods(methods, truth, inputs.ontology(data["ontology"]), rules, inputs, command.threads, baselines)
+    result = score_methods(methods, truth, data["ontology"], rules, inputs, command.threads, baselines)
     present(result, write_evaluation(result, inputs, destination_of(command)), keys["preset"], keys["figures"])
 
 

@@ -191,7 +191,7 @@ def _build(obo: Obo, path: Path) -> Ontology:
     terms = own.filter(~pl.col("is_obsolete")).sort("term")
     if terms.is_empty():
         raise InputError.at(path, "every term is obsolete; download the ontology again")
-    aspects, aspect = np.unique(terms["namespace"].to_numpy().astype(str), return_inverse=True)
+    aspects, aspect = terms["namespace"].unique().sort(), terms["namespace"].rank("dense").to_numpy() - 1
     child, parent, is_a = _edges(obo, terms, path)
     within = aspect[child] == aspect[parent]
     child, parent, is_a = child[within], parent[within], is_a[within]
@@ -201,13 +201,13 @@ def _build(obo: Obo, path: Path) -> Ontology:
     number = np.argsort(order).astype(np.int32)
     terms = terms[order].with_row_index("index")
     alt_ids = dict(obo.ids("alt_id").join(terms, on="term").sort("index", "alt_id")["alt_id", "index"].iter_rows())
-    current = dict(terms["term", "index"].iter_rows())
+    current = dict(zip(terms["term"].to_list(), range(len(terms)), strict=True))
     subsets = obo.ids("subset").join(terms, on="term").group_by("subset").agg(pl.col("index").sort()).sort("subset")
     xrefs = obo.ids("xref").filter(pl.col("xref").str.contains(_LINKED_DATABASES)).join(terms, on="term")
     return Ontology(
         ids=list(current),
         names=terms["name"].to_list(),
-        aspects=aspects.tolist(),
+        aspects=aspects.to_list(),
         aspect=aspect[order].astype(np.int16),
         level=level[order],
         parents=sparse.csr_array((np.ones(len(child), bool), (number[child], number[parent])), (len(terms),) * 2),
@@ -240,7 +240,9 @@ def _edges(obo: Obo, terms: pl.DataFrame, path: Path) -> tuple[np.ndarray, np.nd
     links = obo.parents().join(places, on="term")
     is_defined = pl.col("parent").is_in(obo.values("id")["term"].implode())
     is_same_ontology = pl.col("parent").str.extract("^([^:]*)") == pl.col("term").str.extract("^([^:]*)")
-    for term, parent in links.filter("is_a", ~is_defined, is_same_ontology)["term", "parent"].head(1).iter_rows():
+    for term, parent in (
+        links.filter("is_a", ~is_defined).filter(is_same_ontology)["term", "parent"].head(1).iter_rows()
+    ):
         raise InputError.at(path, f"{term} has the parent {parent}, which is absent; is the file whole?")
     links = links.join(places.select(parent="term", parent_place="place"), on="parent")
     return links["place"].to_numpy(), links["parent_place"].to_numpy(), links["is_a"].to_numpy()
@@ -252,9 +254,11 @@ def _depths(
     """Each term's longest path from a root, and its shortest over is_a."""
     depth, level = np.zeros(len(ids), np.int32), np.full(len(ids), MAX_DEPTH, np.int32)
     level[np.setdiff1d(np.arange(len(ids)), child[is_a])] = 0
-    while (behind := depth[child] <= depth[parent]).any():
-        np.maximum.at(depth, child[behind], depth[parent[behind]] + 1)
-        np.minimum.at(level, child[is_a], level[parent[is_a]] + 1)
+    child, parent = child.astype(np.intp), parent.astype(np.intp)
+    kind, kind_of = child[is_a], parent[is_a]
+    while (depth[child] <= depth[parent]).any():
+        np.maximum.at(depth, child, depth[parent] + 1)
+        np.minimum.at(level, kind, level[kind_of] + 1)
         if depth.max() > MAX_DEPTH:
             _refuse_cycle(child, parent, ids, path)
             raise InputError.at(path, f"{ids[int(depth.argmax())]} is deeper than the limit of {MAX_DEPTH:,}")

@@ -20,7 +20,7 @@ class FeatureMatrix:
     neighbours: np.ndarray | None = None
 
     def __init__(self, values: Any) -> None:
-        csr = sparse.csr_array(values, dtype=np.float32)
+        csr = _from_dense(values) if isinstance(values, np.ndarray) else sparse.csr_array(values, dtype=np.float32)
         if not csr.has_canonical_format:
             csr = csr.copy()
             csr.sum_duplicates()
@@ -78,3 +78,13 @@ class FeatureMatrix:
             places[block] = products.argmax(axis=1)[:, None] if count == 1 else best_columns(products, count)
             nearness[block] = np.take_along_axis(products, places[block], axis=1)
         return references[places], nearness
+
+
+def _from_dense(values: np.ndarray) -> sparse.csr_array:
+    """scipy would list every value's row and column first, which for embeddings takes ten times as long."""
+    height, width = values.shape
+    columns, starts = np.tile(np.arange(width, dtype=np.int32), height), np.arange(height + 1) * width
+    starts = starts.astype(sparse.get_index_dtype(maxval=values.size))
+    csr = sparse.csr_array((values.astype(np.float32, order="C").ravel(), columns, starts), values.shape)
+    csr.eliminate_zeros()
+    return csr

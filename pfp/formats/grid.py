@@ -11,6 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -66,7 +67,7 @@ class Opening:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.lines = [TextLine(number, text) for number, text in enumerate(head(path), 1) if text.strip(' \t,;|"\xa0')]
-        self.rows = [line for line in self.lines if not line.is_comment][:_OPENING_ROWS]
+        self.rows = list(islice((line for line in self.lines if not line.is_comment), _OPENING_ROWS))
         self.separators = _separators([line.text for line in self.rows or self.lines[-1:]])
 
     def titles(self, header: TextLine, separator: str) -> list[str]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
@@ -25,13 +26,17 @@ class Obo:
     version: str = ""
     default_namespace: str = "default"
 
+    @cached_property
+    def _by_tag(self) -> dict[tuple[object, ...], pl.DataFrame]:
+        return self.tags.partition_by("tag", as_dict=True)
+
     def values(self, tag: str) -> pl.DataFrame:
         """Columns term and `tag`."""
-        return self.tags.filter(tag=tag).select("term", pl.col("value").alias(tag))
+        return self._by_tag.get((tag,), self.tags.clear()).select("term", pl.col("value").alias(tag))
 
     def ids(self, tag: str) -> pl.DataFrame:
         """The same for a tag whose value is an id, which a comment may follow."""
-        return self.values(tag).with_columns(pl.col(tag).str.extract(r"^(\S+)"))
+        return self.values(tag).with_columns(_first_word(pl.col(tag)).alias(tag))
 
     def parents(self) -> pl.DataFrame:
         """Columns term, parent and is_a, which is false for part_of."""
@@ -43,12 +48,17 @@ class Obo:
         return self.ids("is_obsolete").filter(pl.col("is_obsolete").str.to_lowercase() == "true")["term"]
 
 
+def _first_word(text: pl.Expr) -> pl.Expr:
+    """Several times as quick as a regular expression."""
+    return text.str.replace("\t", " ", literal=True).str.splitn(" ", 2).struct[0].replace("", None)
+
+
 def is_obo(path: Path) -> bool:
     return any(line.strip() == "[Term]" for line in head(path))
 
 
 def read_obo(path: Path, tags: Sequence[str]) -> Obo:
-    head(path)
+    head(path, 1 << 16)
     pattern = rf"^\s*(?:\[\w+\]|(?:{'|'.join(('id', *_HEADER_TAGS, *tags))}):)"
     line = pl.col("text")
     parts = []
@@ -70,8 +80,10 @@ def read_obo(path: Path, tags: Sequence[str]) -> Obo:
 
 
 def _with_terms(path: Path, rows: pl.DataFrame) -> pl.DataFrame:
-    ids = rows.filter(tag="id").select("stanza", term=pl.col("value").str.extract(r"^(\S+)")).drop_nulls()
-    stanzas = rows.filter(tag="[Term]").join(ids.group_by("stanza").len(), on="stanza", how="left")
-    if (malformed := stanzas.filter(pl.col("len").ne_missing(1))["line"].min()) is not None:
-        raise InputError.at(path, "this stanza needs exactly one id; download the ontology again", int(str(malformed)))
-    return rows.join(ids, on="stanza", maintain_order="left").select("term", "tag", "value").drop_nulls()
+    ids = rows.filter(tag="id").select("stanza", term=_first_word(pl.col("value"))).drop_nulls()
+    stanzas = rows.filter(tag="[Term]")
+    if not stanzas["stanza"].equals(ids["stanza"]):
+        counted = stanzas.join(ids.group_by("stanza").len(), on="stanza", how="left")
+        line = counted.filter(pl.col("len").ne_missing(1))["line"].min()
+        raise InputError.at(path, "this stanza needs exactly one id; download the ontology again", int(str(line)))
+    return rows.select("tag", "value", term=ids["term"].gather(rows["stanza"].rle_id())).drop_nulls()

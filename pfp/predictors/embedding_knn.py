@@ -16,7 +16,7 @@ from pfp.evidence.hits import Hits
 from pfp.predictors.base import SCORE, Predictor, Scored
 from pfp.predictors.shared.kriging import kriging_weights
 from pfp.predictors.shared.neighbours import NeighbourIndex, Neighbours
-from pfp.predictors.shared.whitening import whitening
+from pfp.predictors.shared.whitening import unit_rows, whitening
 
 
 @dataclass
@@ -67,14 +67,14 @@ class EmbeddingKnn(Predictor):
         self.mean_, basis = whitening(vectors)
         # The directions along which terms differ most are kept, and stretched a little.
         rarity = sparse.diags_array((labels.sum(axis=0) + 5) ** -0.25)
-        centres = normalize(labels @ rarity).T @ _unit((vectors - self.mean_) @ basis)
+        centres = normalize(labels @ rarity).T @ unit_rows((vectors - self.mean_) @ basis)
         spreads, axes = np.linalg.eigh((centres.T @ centres).astype(np.float64))
         stretched = axes * (spreads.clip(0) / max(spreads[-1], 1e-30) + 2e-4) ** 0.15
         self.basis_ = (basis @ stretched[:, -self.n_dimensions :]).astype(np.float32)
         return self
 
     def _unit_vectors(self, embeddings: np.ndarray) -> np.ndarray:
-        return _unit(np.subtract(embeddings, self.mean_, dtype=np.float32) @ self.basis_)
+        return unit_rows(np.subtract(embeddings, self.mean_, dtype=np.float32) @ self.basis_)
 
     @cached_property
     def _index(self) -> NeighbourIndex:
@@ -116,8 +116,3 @@ class EmbeddingKnn(Predictor):
         )
         scored.add("kriging", near.transfer(aspect, usable).total(weights[usable]))
         scored.context("explained", aspect.index, explained)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    vectors /= np.sqrt(np.vecdot(vectors, vectors))[:, None] + np.float32(1e-20)
-    return vectors

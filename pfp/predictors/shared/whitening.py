@@ -15,3 +15,9 @@ def whitening(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     # Faint directions are mostly noise, the more so with few vectors.
     damping = 0.02 + vectors.shape[1] / len(vectors)
     return mean, (axes / scale[:, None] / np.sqrt(variances + damping)).astype(np.float32)
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    """In place."""
+    vectors /= np.sqrt(np.vecdot(vectors, vectors))[:, None] + np.float32(1e-20)
+    return vectors

@@ -126,7 +126,7 @@ def find_baselines(names: Sequence[str], *files: Any) -> Baselines | None:
 def score_methods(
     methods: Mapping[str, Sequence[Any]],
     truth: Truth,
-    ontology: Ontology,
+    ontology: Ontology | File | None,
     rules: Rules,
     inputs: Inputs,
     threads: int,
@@ -140,9 +140,10 @@ def score_methods(
             yield from read_predictions(source, inputs.columns, method)
 
     with ExitStack() as readers:
-        # The first method is read while the truth is.
+        # The first method is read while the ontology and the truth are.
         later = (readers.enter_context(reading_ahead(blocks(method), threads)) for method in methods)
         streams = chain(list(islice(later, 1)), later)
+        ontology = ontology if isinstance(ontology, Ontology) else inputs.ontology(ontology)
         scorer = Scorer(build_benchmark(truth, ontology, rules, inputs), rules, threads)
         for method, stream in zip(methods, streams, strict=True):
             scorer.add(method, stream)
