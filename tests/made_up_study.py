@@ -49,7 +49,8 @@ def make_up(out, count, proteins, first_name="term 0"):
         "bases": bases,
         "ensembles": ENSEMBLE_NAMES,
     }
-    runs.claim(out, "study", "made up", folder.OUTPUTS, inputs={}, settings=asdict(Study()), terms=terms, **about)
+    settings = asdict(Study()) | {"learners": {name: repr(each) for name, each in paper_learners().items()}}
+    runs.claim(out, "study", "made up", folder.OUTPUTS, inputs={}, settings=settings, terms=terms, **about)
     context = {
         "species_sizes": np.array([proteins]),
         "positives_by_species": labels.sum(axis=1)[None],

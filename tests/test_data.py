@@ -53,7 +53,8 @@ def test_positives_and_left_out_proteins(tmp_path):
         "nodata",
         "stale",
     }
-    assert "dropped 1 evidence HDA, 1 evidence IEA, 1 evidence ND, 1 negated, 1 obsolete term" in dataset.notes[1]
+    assert "3 have an evidence code that does not count (HDA, IEA, ND); 1 say that" in dataset.notes[1]
+    assert "1 name an obsolete term" in dataset.notes[1]
 
 
 @pytest.mark.parametrize(

@@ -40,13 +40,18 @@ def user_files(example, tmp_path_factory):
     rows = rows.join(proteins, left_on="protein", right_on="id", how="semi")
     rows = rows.with_columns(date=20220101 + 20000 * (pl.int_range(pl.len()) % 2))
     scores = rows.select("protein", "term", score=0.5).write_csv(separator="\t")
+    ontology = gzip.decompress(example_files()[2].read_bytes()).decode()
     same = {
-        "my.fasta proteins/a.fa bacteria19/proteins.fasta.gz": as_fasta(proteins["id"], proteins["sequence"]),
+        "download/Train/train_sequences.fasta my.fasta proteins/a.fa bacteria19/proteins.fasta.gz": as_fasta(
+            proteins["id"], proteins["sequence"]
+        ),
         "new.faa prokka.faa": as_fasta(["a", "b"], example.proteins["sequence"][1:3]),
         "my.gaf gaf/a.gaf.gz 2025.gaf.gz dated.gaf.gz truth.tsv bacteria19/annotations.tsv.gz": gaf(rows),
         "2023.gaf.gz": gaf(rows.filter(date=20220101)),
-        "go-basic.obo go-basic.obo.gz site/go-basic.obo": gzip.decompress(example_files()[2].read_bytes()).decode(),
+        "go-basic.obo go-basic.obo.gz site/go-basic.obo download/Train/go-basic.obo": ontology,
         "benchmarks/bacteria19_terms.txt": "\n".join(TERMS),
+        "download/Test/testsuperset.fasta targets.fasta": as_fasta(proteins["id"][:50], proteins["sequence"][:50]),
+        "download/Train/train_terms.tsv": rows["protein", "term"].write_csv(separator="\t"),
         "mine.tsv methods/mine.tsv": scores,
         "IA.tsv": "".join(f"{term}\t1\n" for term in example.ontology.ids),
         "problem.arff": "@attribute a real\n@attribute cls {pos,neg}\n@data\n" + "9,pos\n1,neg\n2,neg\n" * 20,
@@ -77,7 +82,7 @@ def test_a_page_works_as_shown(page, user_files, example, tmp_path, monkeypatch,
     monkeypatch.chdir(folder := shutil.copytree(user_files[0], tmp_path / "work"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(user_files[0].with_name("manual")))
     monkeypatch.setenv("SCRATCH", str(folder))
-    if page.stem in ("README", "annotate", "cluster", "model", "study"):
+    if page.stem in ("README", "annotate", "cafa", "cluster", "evaluate", "model", "study"):
         program("diamond")
     if page.stem == "model":
         shutil.rmtree("my-model")
@@ -90,7 +95,7 @@ def test_a_page_works_as_shown(page, user_files, example, tmp_path, monkeypatch,
             assert page.stem == "README"
             assert "pip install -e" in line
             continue
-        if not any(word.startswith("task=") for word in words):
+        if not any(word.startswith(("task=", "cafa.folder=")) for word in words):
             words += SMALLER_STUDY
             words += [f"term={TERMS[1]}"] * (not re.search(r"data\.table|terms\.only", line))
         assert (

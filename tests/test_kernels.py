@@ -19,7 +19,7 @@ from pfp.evidence.expression import Expression
 from pfp.evidence.hits import Hits
 from pfp.evidence.lineage import Lineage
 from pfp.evidence.matrix import FeatureMatrix
-from pfp.learners import NearestNeighbour, RandomForest
+from pfp.learners import NearestNeighbour, RandomForest, RandomTree
 from pfp.learners.bag import Bag, Queries
 from pfp.learners.neighbour_lists import neighbour_lists
 from pfp.learners.rowsets import RowSets
@@ -32,11 +32,11 @@ from pfp.store.cache import Cache
 seeds = pytest.mark.parametrize("seed", range(6))
 
 
-def random_bag(seed, height=150, width=40):
-    """Sparse with ties; odd seeds add negative and missing values."""
+def random_bag(seed, height=150, width=40, density=1.0):
+    """With ties, and a share of half the `density` filled; odd seeds add negative and missing values."""
     random = np.random.default_rng(seed)
     X = random.integers(1, [4, 30, 1000][seed % 3], (height, width)) * (
-        random.random((height, width)) < random.random(width)
+        random.random((height, width)) < density * random.random(width)
     )
     labels = X[:, :4].sum(axis=1) * random.random(height) > np.median(X[:, :4].sum(axis=1)) / 2
     X = X.astype(np.float32)
@@ -109,11 +109,21 @@ def test_bags_hold_the_minority_and_draw_the_majority_evenly():
     assert len(set(bag := _core.draw_bag(labels, True, 1).tolist())) < len(bag)
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_information_search_while_rows_come_and_go(seed):
-    X, bag, random = random_bag(seed)
+# Sparse rows, dense rows and small nodes each take their own path.
+shapes = pytest.mark.parametrize(
+    ("shape", "shrink"),
+    [({"density": 0.4}, 1), ({}, 1), ({"density": 1000}, 1), ({"density": 0.3, "height": 4000}, 0.012)],
+    ids=["sparse", "half", "full", "small nodes"],
+)
+
+
+@shapes
+@pytest.mark.parametrize("seed", range(12))
+def test_information_search_while_rows_come_and_go(seed, shape, shrink):
+    X, bag, random = random_bag(seed, **shape)
     sets = RowSets(bag)
     for share, smallest in ((1, 25), (0.9, 2), (0.15, 2), (0.85, 7), (0.5, 1)):
+        share *= shrink
         inside = random.random(len(X)) < share
         labels, expected = bag.labels[inside], {}
         for column, values in enumerate(X[inside].T):
@@ -127,12 +137,13 @@ def test_information_search_while_rows_come_and_go(seed):
             assert (bag.is_above(column, threshold) & inside).sum() == rows_above
 
 
+@shapes
 @seeds
-def test_foil_search(seed):
-    X, bag, random = random_bag(seed)
+def test_foil_search(seed, shape, shrink):
+    X, bag, random = random_bag(seed, **shape)
     sets = RowSets(bag, target := seed < 3)
     for share in (1, 0.3, 0.7):
-        inside = random.random(len(X)) < share
+        inside = random.random(len(X)) < share * shrink
         wanted = (bag.labels == target)[inside]
 
         def gain(covered, wanted=wanted):
@@ -187,10 +198,27 @@ def test_mdl_discretisation(seed):
     assert positives.tolist() == [bag.labels[rows].sum() for rows in above]
 
 
+@pytest.mark.parametrize("density", [0.05, 0.4, 1000])
 @seeds
-def test_scoring_by_column_equals_walking_each_row(seed):
-    forest = RandomForest().learn(random_bag(seed)[1], seed)
-    X, queries, _ = random_bag(seed + 6)
+def test_a_random_tree_that_tries_every_column_takes_the_best_split(seed, density):
+    X, bag, _ = random_bag(seed, width=8, density=density)
+    tree, pending = RandomTree(tries=8).learn(bag, seed), [(0, np.ones(len(X), dtype=bool))]
+    for node, inside in pending:
+        labels = bag.labels[inside]
+        left = [bits(labels[above]) + bits(labels[~above]) for values in X[inside].T for above in sides(values)]
+        above = np.zeros(len(X), dtype=bool)
+        if tree.columns[node] >= 0:
+            above = bag.is_above(tree.columns[node], tree.thresholds[node])
+            pending += [(tree.low[node], inside & ~above), (tree.high[node], inside & above)]
+        found = bits(bag.labels[inside & above]) + bits(bag.labels[inside & ~above])
+        assert found == pytest.approx(min([bits(labels), *left]), abs=1e-6)
+
+
+@pytest.mark.parametrize("density", [0.4, 1000])
+@seeds
+def test_scoring_by_column_equals_walking_each_row(seed, density):
+    forest = RandomForest().learn(random_bag(seed, density=density)[1], seed)
+    X, queries, _ = random_bag(seed + 6, density=density)
     tests = forest.columns >= 0
     roots = np.setdiff1d(np.arange(len(tests)), [*forest.low[tests], *forest.high[tests]])
 
@@ -212,11 +240,12 @@ def test_products():
     np.testing.assert_allclose(found, vectors @ matrix.csr[::2].T, atol=1e-5)
 
 
-def test_shared_neighbour_lists_equal_a_search_of_each_bag(example, tmp_path):
-    features = FeatureMatrix(KmerFrequencies().transform(example.proteins["sequence"][:1200]))
+@pytest.mark.parametrize("k", [1, 3], ids=["dense", "sparse"])
+def test_shared_neighbour_lists_equal_a_search_of_each_bag(example, tmp_path, k):
+    features = FeatureMatrix(KmerFrequencies(k).transform(example.proteins["sequence"][:1200]))
     random, queries = np.random.default_rng(0), Queries(features, features.all_rows[1000:])
     # The smallest bags are often absent from a list, and so take the exact search.
-    bags = [np.sort(random.choice(1000, size, replace=False)).astype(np.int32) for size in [4, 30, 300] * 6]
+    bags = [np.union1d([5, 500], random.choice(1000, size)).astype(np.int32) for size in [0, 2, 30, 300] * 5]
     models = [NearestNeighbour().learn(Bag(features, rows, random.random(len(rows)) < 0.5), 0) for rows in bags]
     searched = models[0].mean_score(models, queries)
     similarity = cosine_similarity(features.csr[queries.rows].astype(np.float64), features.csr)

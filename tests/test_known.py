@@ -11,6 +11,7 @@ from helpers import FIXTURES, example_files, pfp, program, refusal, sequences, t
 
 from pfp import annotate, enter_cafa, evaluate, load_model, predict
 from pfp.data.loading import load_dataset
+from pfp.ensembles.rescaling import rescaled
 from pfp.errors import InputError
 from pfp.evidence.hiding import SITUATIONS, hide_annotations, hide_aspects
 from pfp.evidence.known import Known, reference_rows, term_counts
@@ -318,3 +319,17 @@ class TestHiding:
         assert not np.array_equal(
             stack_input(with_other_terms(lambda rows, _: rows == part.model.base.rows[0])), before
         )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rescaling_follows_its_formula_and_keeps_each_proteins_order(seed):
+    random = np.random.default_rng(seed)
+    chances, groups = random.integers(1, 21, 300) / 20 * random.random(), random.integers(12, size=300)
+    found = rescaled(chances, groups, 0.65)
+    for group in range(12):
+        places = np.flatnonzero(groups == group)
+        places, odds = places[np.argsort(-chances[places], kind="stable")], np.inf
+        for rank, place in enumerate(places, start=1):
+            cut = chances[places[:rank]].mean() * min(0.65, 1 / (1 + (rank / chances[places].sum()) ** 0.5))
+            odds = min(odds, chances[place] / (1.001 - chances[place]) / (cut / (1 - cut)) / 2)
+            assert found[place] == pytest.approx(odds / (1 + odds))

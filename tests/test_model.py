@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from helpers import FIXTURES, TERMS, program, refusal, sequences, train, tsv, write
+from helpers import FIXTURES, TERMS, example_files, program, refusal, sequences, train, tsv, write
 from sklearn.naive_bayes import MultinomialNB
 
 from pfp import annotate, evaluate, load_model
@@ -27,7 +27,7 @@ from pfp.workflows.study.settings import FoldScheme, Terms
 
 STORED = sorted(FIXTURES.glob("model-format-*"))
 EVIDENCE = {"embeddings": "embeddings.npz"} | {
-    name: f"{name}.tsv" for name in ("hits", "domains", "scores", "features")
+    name: f"{name}.tsv" for name in ("hits", "domains", "scores", "features", "known")
 }
 
 
@@ -238,3 +238,20 @@ def test_the_report_gives_fmax_by_identity_and_by_taxon(trained):
     fmax = dict(by_identity["identity", "alignment_knn"].rows())
     assert fmax["no hit"] == 0 < 0.7 < fmax["30–60%"]
     assert "Bacteria" in tsv(trained / "training/tables/validation_by_taxon.tsv")["taxon"]
+
+
+def test_wide_embeddings_are_narrowed_and_lose_nothing(example, tmp_path):
+    proteins, random = example.subset(np.arange(0, len(example), 4)), np.random.default_rng(0)
+    vectors = proteins.propagated @ random.normal(size=(len(example.ontology), 1280)) + 30
+    np.savez(tmp_path / "e.npz", ids=proteins.proteins["id"].to_list(), embeddings=vectors.astype(np.float32))
+    settings = {"data": Data(embeddings=tmp_path / "e.npz"), "predictors": ["embedding_knn"], "stack": False}
+    model, new = train(proteins.subset(np.arange(650)), tmp_path, **settings), proteins.subset(np.arange(650, 750))
+    assert model.dataset.evidence["embeddings"].vectors.nbytes == len(model.dataset) * 480 * 2
+    rows = annotate(model, sequences(new.proteins), embeddings=tmp_path / "e.npz")
+    truth = tsv(example_files()[1]).filter(pl.nth(0).is_in(new.proteins["id"].implode()))
+    assert (
+        evaluate(rows["protein", "term", "score"], truth, example.ontology, resamples=0).summary["fmax"].item() > 0.85
+    )
+    np.savez(tmp_path / "other.npz", ids=proteins.proteins["id"].to_list(), embeddings=vectors[:, :480])
+    with pytest.raises(SettingsError, match="width 1280"):
+        annotate(model, sequences(new.proteins), embeddings=tmp_path / "other.npz")
