@@ -83,11 +83,12 @@ def test_the_departures_follow_the_settings(with_mine, example_study, tmp_path):
         "discretised",
     ):
         assert words in usual
-    assert (usual.count("shortlist of the 8 columns"), changed.count("shortlist")) == (2, 1)
+    assert "shortlist of the 8 columns of highest gain (c45, part)" in usual
+    assert "shortlist of the 8 columns of highest gain (c45)" in changed
     for words in (
         "3 outer and 2 inner folds",
         "bags is 1",
-        "min_leaf=4",
+        "min_leaf is 4 (c45)",
         f"adds {MINE} (ExtraTreesClassifier)",
         "the paper's vp, ab",
     ):

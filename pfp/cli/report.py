@@ -6,11 +6,14 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+import polars as pl
+
 from pfp.cli.compose import Command, as_list
 from pfp.cli.terminal import show_table
 from pfp.errors import IncompleteError
 from pfp.workflows.settings import required
 from pfp.workflows.study.collect import Collected, collect, read_study
+from pfp.workflows.study.focus import focus_of
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +23,8 @@ def present(study: Collected, others: Sequence[Collected], threads: int, focus: 
 
     if study.summaries:
         verdicts = write_study_report(study, others, threads, focus)
-        show_table(ranking(study.results).head(12), "The best methods, by their means over the terms")
+        is_shown = (pl.int_range(pl.len()) < 12) | pl.col("method").is_in(focus_of(study, focus))
+        show_table(ranking(study.results).filter(is_shown), "The best methods, by their means over the terms")
         for line in verdicts:
             log.info(line)
         log.info(f"Wrote results.tsv and report.html in {study.out}")

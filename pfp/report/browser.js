@@ -35,7 +35,7 @@
     const facts = ["genome", "description", "support", "gene", "ec"].filter((key) => proteins[key][protein]);
     const called = callsOf(protein).map((row) => {
       const term = calls.term[row];
-      return [terms.aspect[term], termLink(terms.id[term]), terms.name[term], calls.score[row].toFixed(3)];
+      return [terms.aspect[term], termLink(terms.id[term]), terms.name[term], calls.score[row]?.toFixed(3) ?? "known"];
     });
     const found = hitsOf(protein).map((row) => [
       hitLink(hits.best_hit[row]), hits.hit_name[row], hits.hit_organism[row],

@@ -63,7 +63,7 @@ def _slim(result: Prediction) -> list[Part]:
 
 
 def _browser(found: Findings, ontology: Ontology) -> Browser:
-    called = ontology.resolve(found.calls.select("record", "term", "score"))
+    called = ontology.resolve(found.calls.select("record", "term", score=_unless_known(found.calls)))
     used = np.unique(ontology.lineages(called["index"].unique().to_numpy()).indices)
     parents = ontology.parents[used][:, used]
     aspects = np.array([SHORT_ASPECTS.get(name, name) for name in ontology.aspects])[ontology.aspect]
@@ -82,3 +82,8 @@ def _browser(found: Findings, ontology: Ontology) -> Browser:
             "hits": found.hits.drop("record"),
         }
     )
+
+
+def _unless_known(calls: pl.DataFrame) -> pl.Expr:
+    """The page says of a call without a score that it is known."""
+    return pl.when("new").then("score") if "new" in calls.columns else pl.col("score")

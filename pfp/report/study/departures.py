@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -25,16 +26,18 @@ _WEKA: dict[str, dict[str, Any]] = {
 }
 # The first release recorded only what differed from these.
 _UNRECORDED = {"C": 10.0, "alpha": 1e-4, "shortlist": 8}
-_SCALED = "scales sparse rows to unit length and standardises dense columns"
-_LAPLACE = "scores with Laplace's correction"
+_SCALED = "sparse rows are scaled to unit length, and dense columns standardised"
+_LAPLACE = "leaves and rules score with Laplace's correction"
 
 
 def departures(study: Collected) -> str:
     learners = study.record["settings"]["learners"]
-    clauses = [*_of_protocol(study), *_of_methods(study, learners)]
+    holders = defaultdict(list)
     for name, given in learners.items():
-        if own := list(_of_learner(given)):
-            clauses.append(f"{name} {_listed(own)}")
+        for clause in _of_learner(given):
+            holders[clause].append(name)
+    clauses = [*_of_protocol(study), *_of_methods(study, learners)]
+    clauses += [f"{clause} ({', '.join(names)})" for clause, names in holders.items()]
     return (
         f"The protocol is that of Wang et al. (2018), with these departures: {'; '.join(clauses)}. "
         "Better-scaled learners raise the best base predictor, and so lower ΔFmax."
@@ -92,36 +95,32 @@ def _of_learner(recorded: str) -> Iterator[str]:
     given = _UNRECORDED | _parameters(recorded)
     match kind:
         case "NaiveBayes":
-            yield "works on features discretised by MDL"
+            yield "naive Bayes works on features discretised by MDL"
         case "Logistic":
             passes = f" or after {given['epochs']} passes" if "epochs" in given else ""
-            yield from (
-                _SCALED,
-                f"has a ridge penalty with C = {given['C']}",
-                f"stops at a tolerance of {TOLERANCE}{passes}",
-            )
+            yield _SCALED
+            yield f"logistic regression has C = {given['C']:g}, and stops at a tolerance of {TOLERANCE}{passes}"
         case "LinearSGD":
-            yield from (
-                _SCALED,
-                f"has a ridge penalty of {given['alpha']}",
-                f"makes {given.get('epochs', 5)} passes, not 500",
-            )
+            yield _SCALED
+            yield f"SGD makes {given.get('epochs', 5)} passes, not 500, with a ridge penalty of {given['alpha']:g}"
         case "VotedPerceptron":
-            yield from (_SCALED, "predicts in the averaged form")
+            yield _SCALED
+            yield "the voted perceptron predicts in the averaged form"
         case "AdaBoost":
-            yield "chooses its stumps by Gini impurity"
+            yield "stumps are chosen by Gini impurity"
         case "C45" | "Part":
             if given["shortlist"] is not None:
-                yield f"takes the gain ratio among a shortlist of the {given['shortlist']} columns of highest gain"
-            yield from ["does no subtree raising"] if kind == "C45" else []
+                yield f"the gain ratio chooses among a shortlist of the {given['shortlist']} columns of highest gain"
+            if kind == "C45":
+                yield "there is no subtree raising"
             yield _LAPLACE
         case "RandomTree" | "RandomForest" | "Ripper":
             yield _LAPLACE
         case "NearestNeighbour":
-            yield "goes by cosine similarity"
+            yield "nearness is cosine similarity"
     for name, usual in _WEKA.get(kind, {}).items():
         if given.get(name, usual) != usual:
-            yield f"has {name}={given[name]}"
+            yield f"{name} is {given[name]}"
 
 
 def _parameters(recorded: str) -> dict[str, Any]:

@@ -91,7 +91,10 @@ class ProteinDescriber:
         ]
 
     def _terms(self, specific: pl.DataFrame) -> list[pl.DataFrame]:
-        listed = pl.format("{} {}", "term", "name").str.join(SEPARATOR)
+        mark = (
+            pl.when("new").then(pl.lit("")).otherwise(pl.lit(" (known)")) if "new" in specific.columns else pl.lit("")
+        )
+        listed = pl.format("{} {}{}", "term", "name", mark).str.join(SEPARATOR)
         return [
             specific.filter(aspect=name).group_by("record").agg(listed.alias(name))
             for name in self.dataset.ontology.aspects
