@@ -79,7 +79,7 @@ impl Cells {
 fn dense_above(cells: &[[f32; 64]], rows: &[u64], threshold: f32) -> Vec<u64> {
     let mut above = rows.to_vec();
     for (word, values) in above.iter_mut().zip(cells) {
-        *word &= (0..64).fold(0, |flags, row| flags | u64::from(values[row] > threshold) << row);
+        *word &= rowset::word(values.iter().map(|&value| value > threshold));
     }
     above
 }

@@ -28,6 +28,12 @@ pub fn for_each(words: impl IntoIterator<Item = u64>, mut visit: impl FnMut(usiz
     }
 }
 
+/// At most sixty-four flags as one word.
+#[inline(always)]
+pub fn word(flags: impl Iterator<Item = bool>) -> u64 {
+    flags.enumerate().fold(0, |word, (bit, flag)| word | u64::from(flag) << bit)
+}
+
 pub fn count(words: impl IntoIterator<Item = u64>) -> usize {
     words.into_iter().map(|word| word.count_ones() as usize).sum()
 }

@@ -4,6 +4,7 @@
 //! unless something sorts below them: a negative value, or a missing one, which counts as lowest.
 
 use super::entropy::{Counts, Entropy};
+use super::layout::Layout;
 use super::row_index::RowIndex;
 use crate::error::{Result, check, check_length};
 use crate::matrix::rowset;
@@ -27,6 +28,7 @@ pub struct SortedColumns {
     /// By row. A bag that is sorted a column at a time has none.
     pub(super) runs: Vec<Run>,
     index: OnceLock<Option<RowIndex>>,
+    layout: OnceLock<Layout>,
 }
 
 #[derive(Clone, Copy)]
@@ -74,6 +76,7 @@ impl SortedColumns {
             row_starts: vec![0],
             runs: vec![],
             index: OnceLock::new(),
+            layout: OnceLock::new(),
         };
         if 3 * entries > rows.len() * matrix.width {
             sorted.sort_columns(matrix, rows, &signed, &renumbered);
@@ -163,6 +166,10 @@ impl SortedColumns {
         self.starts[column]..self.starts[column + 1]
     }
 
+    pub(super) fn layout(&self) -> &Layout {
+        self.layout.get_or_init(|| Layout::new(self))
+    }
+
     /// The bitmap of a column's entries that belong to a set of `size` rows.
     pub(super) fn entries_of(&self, rows: &[u64], size: u32, column: usize, entries: &mut Vec<u64>) {
         let members = &self.rows[self.span(column)];
@@ -173,9 +180,8 @@ impl SortedColumns {
             entries.resize(members.len().div_ceil(64), 0);
             index.mark(rows, column, entries);
         } else {
-            let flag = |&row: &u32| u64::from(rowset::contains(rows, row as usize));
-            entries
-                .extend(members.chunks(64).map(|chunk| chunk.iter().rev().fold(0, |word, row| word << 1 | flag(row))));
+            let is_in = |&row: &u32| rowset::contains(rows, row as usize);
+            entries.extend(members.chunks(64).map(|chunk| rowset::word(chunk.iter().map(is_in))));
         }
     }
 

@@ -7,7 +7,6 @@ use super::entropy::{Counts, NEGLIGIBLE};
 use super::few_rows;
 use crate::error::{Result, check, check_length};
 use crate::matrix::rowset;
-use crate::matrix::sparse::offsets;
 use multiversion::multiversion;
 use std::sync::Arc;
 
@@ -33,47 +32,36 @@ struct View {
 
 pub struct CountedSearch {
     sorted: Arc<SortedColumns>,
-    word_starts: Vec<usize>,
+    /// The class to cover, and its rows and entries.
     target: bool,
-    bits: Vec<u32>,
-    longest: u32,
-    /// The entries after which their column's value falls.
-    tie_ends: Vec<u64>,
-    /// The rows of the class to cover.
     positives: View,
     /// Learners alternate between a large set that changes little and small offshoots; each keeps a view.
     views: [View; 2],
 }
 
+/// The corridor of all columns, and the wider one of those whose penalty is at least `usual_penalty`.
+struct Corridors {
+    narrow: Corridor,
+    wide: Option<Corridor>,
+    usual_penalty: f64,
+}
+
 impl CountedSearch {
     pub fn new(sorted: Arc<SortedColumns>, target: bool) -> Result<Self> {
-        let lengths = || (0..sorted.ids.len()).map(|column| sorted.span(column).len());
-        let word_starts = offsets(lengths().map(|length| length.div_ceil(64)));
-        let words = word_starts[sorted.ids.len()];
-        check(words < 1 << 26, "the bag is too large")?;
-        let bits = sorted.places.iter().map(|at| 64 * word_starts[at.column as usize] as u32 + at.rank).collect();
-        let empty = View { rows: rowset::empty(sorted.height()), entries: vec![0; words], favourites: vec![] };
-        let mut tie_ends = vec![0; words];
-        for (column, &first) in word_starts[..sorted.ids.len()].iter().enumerate() {
-            for (rank, pair) in sorted.values[sorted.span(column)].windows(2).enumerate() {
-                tie_ends[first + rank / 64] |= u64::from(pair[1] < pair[0]) << (rank % 64);
-            }
-        }
-        let mut search = Self {
-            tie_ends,
-            target,
-            longest: lengths().max().unwrap_or(0) as u32,
-            positives: empty.clone(),
-            views: [empty.clone(), empty],
-            word_starts,
-            bits,
-            sorted,
+        check(sorted.rows.len() / 64 + sorted.ids.len() < 1 << 26, "the bag is too large")?;
+        let true_entries = &sorted.layout().true_entries;
+        let positives = View {
+            rows: sorted
+                .labels
+                .chunks(64)
+                .map(|labels| rowset::word(labels.iter().map(|&label| label == target)))
+                .collect(),
+            entries: true_entries.iter().map(|&word| if target { word } else { !word }).collect(),
+            favourites: vec![],
         };
-        let mut positives = rowset::empty(search.sorted.height());
-        let targets = search.sorted.labels.iter().enumerate().filter(|(_, label)| **label == target);
-        targets.for_each(|(row, _)| rowset::toggle(&mut positives, row));
-        move_view(&mut search.positives, &positives, &search.bits, &search.sorted.row_starts);
-        Ok(search)
+        let empty =
+            View { rows: rowset::empty(sorted.height()), entries: vec![0; true_entries.len()], favourites: vec![] };
+        Ok(Self { sorted, target, positives, views: [empty.clone(), empty] })
     }
 
     /// C4.5's test for each of the `count` columns of highest gain, best first.
@@ -113,7 +101,10 @@ impl CountedSearch {
             self.views[chosen].rows.fill(0);
             self.views[chosen].entries.fill(0);
         }
-        move_view(&mut self.views[chosen], rows, &self.bits, &self.sorted.row_starts);
+        let (view, layout, starts) = (&mut self.views[chosen], self.sorted.layout(), &self.sorted.row_starts);
+        let changed = view.rows.iter().zip(rows).map(|(old, new)| old ^ new);
+        rowset::for_each(changed, |row| layout.toggle(&mut view.entries, starts[row]..starts[row + 1]));
+        view.rows.copy_from_slice(rows);
         chosen
     }
 
@@ -136,16 +127,22 @@ impl CountedSearch {
 
     fn search_view(&mut self, view: usize, node: Node<impl Criterion>, count: usize) -> Vec<Split> {
         let Node { whole, ref criterion, smallest } = node;
+        let layout = self.sorted.layout();
         let longest =
-            Counts { positives: whole.positives.min(self.longest), negatives: whole.negatives.min(self.longest) };
-        let least_penalty = self.least_penalty(&self.views[view], &node);
-        let corridor_at = |bar: f64| {
-            let bar = bar - NEGLIGIBLE / 2.0 + least_penalty;
-            Corridor::new(longest, smallest, |c| criterion.rich(c) >= bar, |c| criterion.poor(c) >= bar)
+            Counts { positives: whole.positives.min(layout.longest), negatives: whole.negatives.min(layout.longest) };
+        let usual_entries =
+            self.sorted.rows.len() / self.sorted.ids.len().max(1) * whole.total() as usize / self.sorted.height();
+        let usual_penalty = criterion.penalty((usual_entries as u32).saturating_sub(smallest) / 2);
+        let corridor =
+            |bar: f64| Corridor::new(longest, smallest, |c| criterion.rich(c) >= bar, |c| criterion.poor(c) >= bar);
+        let corridor_at = |bar: f64| Corridors {
+            narrow: corridor(bar - NEGLIGIBLE / 2.0),
+            wide: (usual_penalty > 0.0).then(|| corridor(bar - NEGLIGIBLE / 2.0 + usual_penalty)),
+            usual_penalty,
         };
         let mut best: Vec<(usize, Split)> = vec![];
         let mut consider = |column: usize| {
-            let entries = &self.views[view].entries[self.word_starts[column]..self.word_starts[column + 1]];
+            let entries = &self.views[view].entries[layout.words(column)];
             let found = self.scan(entries, column, &node);
             if let Some(split) = found.filter(|split| split.gain > NEGLIGIBLE) {
                 // Ties go to the first column, so the order of the visits does not matter.
@@ -171,33 +168,10 @@ impl CountedSearch {
         best.into_iter().map(|(_, split)| split).collect()
     }
 
-    /// What every column pays. Only dense ones all have many thresholds, so the count stops at one with few.
-    fn least_penalty(&self, view: &View, node: &Node<impl Criterion>) -> f64 {
-        let mut least = f64::INFINITY;
-        for column in 0..self.sorted.ids.len() {
-            least = least.min(self.penalty_bound(view, column, node));
-            if least == 0.0 {
-                break;
-            }
-        }
-        least
-    }
-
-    /// The ends of ties bound a column's penalty from below.
-    #[inline(always)]
-    fn penalty_bound(&self, view: &View, column: usize, node: &Node<impl Criterion>) -> f64 {
-        let words = self.word_starts[column]..self.word_starts[column + 1];
-        let present = &view.entries[words.clone()];
-        let ends = rowset::count(present.iter().zip(&self.tie_ends[words]).map(|(a, b)| a & b)) as u32;
-        let entries = rowset::count(present.iter().copied()) as u32;
-        let too_late = (entries + node.smallest).saturating_sub(node.whole.total());
-        node.criterion.penalty(ends.saturating_sub(node.smallest - 1 + too_late))
-    }
-
     /// The best split of a column, given the bitmap of its `entries` in the node.
     fn scan(&self, entries: &[u64], column: usize, node: &Node<impl Criterion>) -> Option<Split> {
         let Node { whole, ref criterion, .. } = *node;
-        let words = self.word_starts[column]..self.word_starts[column + 1];
+        let words = self.sorted.layout().words(column);
         let (values, positive) = (&self.sorted.values[self.sorted.span(column)], &self.positives.entries[words]);
         let (mut best, mut gain, mut choices) = (None, 0.0, 0);
         let mut cut = |above: Counts, upper: f32, lower: f32| {
@@ -222,13 +196,16 @@ impl CountedSearch {
     }
 }
 
-fn move_view(view: &mut View, rows: &[u64], bits: &[u32], row_starts: &[usize]) {
-    rowset::for_each(view.rows.iter().zip(rows).map(|(old, new)| old ^ new), |row| {
-        for &bit in &bits[row_starts[row]..row_starts[row + 1]] {
-            rowset::toggle(&mut view.entries, bit as usize);
-        }
-    });
-    view.rows.copy_from_slice(rows);
+/// The ends of ties bound a column's penalty from below.
+#[inline(always)]
+fn least_penalty(present: &[u64], tie_ends: &[u64], node: &Node<impl Criterion>) -> f64 {
+    let (mut ends, mut entries) = (0, 0);
+    for (present, tie_ends) in present.iter().zip(tie_ends) {
+        ends += (present & tie_ends).count_ones();
+        entries += present.count_ones();
+    }
+    let too_late = (entries + node.smallest).saturating_sub(node.whole.total());
+    node.criterion.penalty(ends.saturating_sub(node.smallest - 1 + too_late))
 }
 
 /// The first column from `first` on that may gain `bar` or more.
@@ -236,23 +213,24 @@ fn move_view(view: &mut View, rows: &[u64], bits: &[u32], row_starts: &[usize]) 
 fn next_candidate<C: Criterion>(
     search: &CountedSearch,
     view: &View,
-    corridor: &Corridor,
+    corridors: &Corridors,
     node: &Node<C>,
     bar: f64,
     first: usize,
 ) -> Option<usize> {
-    for (offset, span) in search.word_starts[first..].windows(2).enumerate() {
-        let words = span[0]..span[1];
-        let (present, mut needed) = (&view.entries[words.clone()], None);
-        // The corridor knows nothing of this column's own penalty.
+    let layout = search.sorted.layout();
+    for column in first..search.sorted.ids.len() {
+        let present = &view.entries[layout.words(column)];
+        let penalty = least_penalty(present, &layout.tie_ends[layout.words(column)], node);
+        let corridor =
+            corridors.wide.as_ref().filter(|_| penalty >= corridors.usual_penalty).unwrap_or(&corridors.narrow);
+        let needed = bar - NEGLIGIBLE / 2.0 + penalty;
         let confirm = |from: Counts, to: Counts| {
-            let needed = *needed
-                .get_or_insert_with(|| bar - NEGLIGIBLE / 2.0 + search.penalty_bound(view, first + offset, node));
             node.criterion.rich(Counts { negatives: from.negatives, ..to }) >= needed
                 || node.criterion.poor(Counts { positives: from.positives, ..to }) >= needed
         };
-        if corridor.may_leave(present, &search.positives.entries[words.clone()], confirm) {
-            return Some(first + offset);
+        if corridor.may_leave(present, &search.positives.entries[layout.words(column)], confirm) {
+            return Some(column);
         }
     }
     None

@@ -6,6 +6,7 @@ pub mod counted;
 mod criteria;
 mod entropy;
 mod few_rows;
+mod layout;
 pub mod mdl;
 pub mod random_tree;
 mod row_index;
