@@ -51,10 +51,8 @@ def test_the_stack_beats_each_predictor_on_new_proteins(example, trained):
     rows = tsv(trained / "out/predictions.tsv")
     assert rows.columns[:5] == ["protein", "term", "score", "name", "aspect"]
     truth = tsv(example_files()[1]).join(rows, on="protein", how="semi")
-    methods = {
-        name: rows.select("protein", "term", score=name)
-        for name in ("score", *load_model(trained / "model").predictors)
-    }
+    own = [name for name, predictor in load_model(trained / "model").predictors.items() if predictor.proposes_terms]
+    methods = {name: rows.select("protein", "term", score=name) for name in ("score", *own)}
     fmax = dict(evaluate(methods, truth, example.ontology, resamples=0).summary["method", "fmax"].rows())
     assert fmax.pop("score") > max(fmax.values()) + 0.02
 

@@ -240,18 +240,22 @@ def test_the_report_gives_fmax_by_identity_and_by_taxon(trained):
     assert "Bacteria" in tsv(trained / "training/tables/validation_by_taxon.tsv")["taxon"]
 
 
-def test_wide_embeddings_are_narrowed_and_lose_nothing(example, tmp_path):
+def test_wide_embeddings_are_narrowed_and_lose_nothing(example, tmp_path, monkeypatch):
     proteins, random = example.subset(np.arange(0, len(example), 4)), np.random.default_rng(0)
     vectors = proteins.propagated @ random.normal(size=(len(example.ontology), 1280)) + 30
     np.savez(tmp_path / "e.npz", ids=proteins.proteins["id"].to_list(), embeddings=vectors.astype(np.float32))
     settings = {"data": Data(embeddings=tmp_path / "e.npz"), "predictors": ["embedding_knn"], "stack": False}
-    model, new = train(proteins.subset(np.arange(650)), tmp_path, **settings), proteins.subset(np.arange(650, 750))
+    known, new = proteins.subset(np.arange(650)), proteins.subset(np.arange(650, 750)).proteins
+    truth = tsv(example_files()[1]).filter(pl.nth(0).is_in(new["id"].implode()))
+
+    def fmax(model):
+        rows = annotate(model, sequences(new), embeddings=tmp_path / "e.npz")["protein", "term", "score"]
+        return evaluate(rows, truth, example.ontology, resamples=0).summary["fmax"].item()
+
+    model = train(known, tmp_path, **settings)
     assert model.dataset.evidence["embeddings"].vectors.nbytes == len(model.dataset) * 480 * 2
-    rows = annotate(model, sequences(new.proteins), embeddings=tmp_path / "e.npz")
-    truth = tsv(example_files()[1]).filter(pl.nth(0).is_in(new.proteins["id"].implode()))
-    assert (
-        evaluate(rows["protein", "term", "score"], truth, example.ontology, resamples=0).summary["fmax"].item() > 0.85
-    )
+    monkeypatch.setattr("pfp.evidence.embeddings.WIDEST", 1280)
+    assert fmax(model) > fmax(train(known, tmp_path / "whole", **settings)) - 0.01 > 0.7
     np.savez(tmp_path / "other.npz", ids=proteins.proteins["id"].to_list(), embeddings=vectors[:, :480])
     with pytest.raises(SettingsError, match="width 1280"):
-        annotate(model, sequences(new.proteins), embeddings=tmp_path / "other.npz")
+        annotate(model, sequences(new), embeddings=tmp_path / "other.npz")

@@ -20,9 +20,8 @@ Usage: pfp [task=TASK] [key=value ...]
 Annotate proteins or a genome (with no keys: a small example). The standard model is built on first use
   pfp task=predict model=swissprot query.sequences=my.faa
   pfp task=predict model=swissprot query.genome=my.gbk format=[genbank,gaf]
-Enter CAFA, from Kaggle's or LAFA's data
+Enter CAFA from Kaggle's or LAFA's data, or train a model of your own for task=predict
   pfp +experiment=cafa cafa.folder=download/
-Train a model of your own, for task=predict
   pfp task=train data.sequences=my.fasta data.annotations=my.gaf data.ontology=go.obo model=mine
 Compare learners and ensembles, term by term (with no keys: on the bundled example)
   pfp +experiment=stacking -m data.sequences=my.fasta data.annotations=my.gaf data.ontology=go.obo

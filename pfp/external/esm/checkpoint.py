@@ -40,10 +40,10 @@ class Checkpoint:
     @classmethod
     def find(cls, name: str) -> Self:
         """Refuses any other kind of model, before its weights are downloaded."""
-        config = json.loads((_folder(name, "config.json") / "config.json").read_bytes())
+        config = json.loads(_file(name, "config.json").read_bytes())
         if (kind := config.get("model_type")) != "esm":
             raise ProgramError(f"{name} is a {kind} model, not ESM; {_ADVICE}")
-        words = (_folder(name, "vocab.txt") / "vocab.txt").read_text("utf-8").split()
+        words = _file(name, "vocab.txt").read_text("utf-8").split()
         if unknown := [letter for letter in "ACDEFGHIKLMNPQRSTVWY" if letter not in words]:
             raise ProgramError(f"{name} has no token for the amino acid {unknown[0]}; {_ADVICE}")
         return cls(name, config, {word: number for number, word in enumerate(words)})
@@ -51,7 +51,7 @@ class Checkpoint:
     @cached_property
     def folder(self) -> Path:
         """With the weights."""
-        return _folder(self.name, "*.safetensors*")
+        return _file(self.name, "model.safetensors").parent
 
     @property
     def is_esm2(self) -> bool:
@@ -70,10 +70,9 @@ class Checkpoint:
         return np.r_[self.vocabulary["<cls>"], residues, self.vocabulary["<eos>"]]
 
 
-def _folder(name: str, files: str) -> Path:
-    """One that holds these files."""
+def _file(name: str, file: str) -> Path:
     if Path(name).is_dir():
-        return Path(name)
-    from huggingface_hub import snapshot_download
+        return Path(name, file)
+    from huggingface_hub import hf_hub_download
 
-    return Path(snapshot_download(full_name(name), allow_patterns=files))
+    return Path(hf_hub_download(full_name(name), file))
