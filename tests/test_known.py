@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 from helpers import FIXTURES, example_files, pfp, program, refusal, sequences, tsv, write
 
-from pfp import annotate, enter_cafa, evaluate, load_model, predict
+from pfp import annotate, enter_cafa, evaluate, load_model, predict, train
 from pfp.data.loading import load_dataset
 from pfp.ensembles.rescaling import rescaled
 from pfp.errors import InputError
@@ -231,6 +231,15 @@ def test_a_model_from_before_known_terms_only_marks_them(caplog):
     assert "are marked, and are no evidence" in caplog.text
     assert after.join(known, on=["protein", "term"])["score", "new"].rows() == [(1, False)]
     assert after.filter("new").join(before, on=["protein", "term", "score"], how="anti").is_empty()
+
+
+def test_a_model_that_could_hide_nothing_still_scores_proteins_with_known_terms(example):
+    one_each = pairs(example.subset(np.arange(600))).group_by("protein").first()
+    model = train(example_files()[0], one_each, example_files()[2], predictors=["naive", "composition", "known_terms"])
+    queries = sequences(example.proteins.head(5))
+    aided, unaided = (annotate(model, queries, known=known) for known in (one_each, None))
+    assert len(aided.filter("new")) > 20
+    assert aided.filter("new").join(unaided, on=["protein", "term", "score"], how="anti").is_empty()
 
 
 class TestHiding:

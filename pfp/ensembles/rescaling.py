@@ -15,7 +15,7 @@ _ODDS_AT_CUT = 0.5
 
 
 def rescaled(chances: np.ndarray, groups: np.ndarray, highest_cut: float) -> np.ndarray:
-    """Scores in the same order as the `chances` within each of the `groups`. Of equal ones, the first stays ahead.
+    """Scores that never reverse the order of the `chances` within one of the `groups`, or that of equal ones.
 
     A term is cut at half the mean down to it once as many terms are named as are likely to be true. Until then recall
     has less to gain by it, and the cut is higher, up to the share `highest_cut` of that mean.

@@ -91,16 +91,16 @@ class Stack:
     def examples(self, candidates: Candidates, rows: np.ndarray, dataset: Dataset) -> list[StackExamples]:
         """`rows` are the scored proteins'. An aspect learns only from those that have a term to find in it."""
         found, unknowns = [], candidates.unknowns
-        to_find, random = unknowns.to_find(dataset, rows), np.random.default_rng([self.random_state, *rows[:1]])
+        to_find = unknowns.to_find(dataset, rows)
+        random = np.random.default_rng([self.random_state, *rows[:1]])
         for aspect in dataset.aspects:
             span = candidates.span(aspect.index)
             places, features = candidates.rows[span], self._inputs(candidates, aspect.index).astype(np.float16)
             labels = values_at(aspect.labels, rows[places], candidates.terms[span]) > 0
             situations, counts = unknowns.situations[aspect.index, places], to_find[aspect.index, places]
             shares = (candidates.features["blend.score"][span] / max(self.sampled_below, 1e-9)).clip(0.1, 1)
-            is_used = (
-                (counts > 0) & (random.random(len(shares)) < shares) & self._is_fair(candidates, span, rows, dataset)
-            )
+            is_drawn = random.random(len(shares)) < shares
+            is_used = is_drawn & (counts > 0) & self._is_fair(candidates, span, rows, dataset)
             # CAFA's measures count every protein alike, however many terms it has. Calibration undoes the bias.
             weights = (1 / np.maximum(counts, self.fewest_terms) / shares).astype(np.float32)
             for situation in np.unique(situations).tolist():
@@ -188,9 +188,14 @@ class Stack:
         return chances
 
     def _situations(self, unknowns: Unknowns) -> np.ndarray:
-        """Little data may have held no example of a partly known aspect. It then counts as an unknown one."""
-        situations = unknowns.situations
-        return np.where(np.isin(situations, list(self.networks_)), situations, np.arange(len(situations))[:, None])
+        """Little data may have held no example of one of an aspect's two situations. The other then stands in."""
+        situations, n_aspects = unknowns.situations, len(unknowns.situations)
+        return np.where(
+            np.isin(situations, list(self.networks_)), situations, (situations + n_aspects) % (2 * n_aspects)
+        )
+
+    def learnt_aspects(self, n_aspects: int) -> set[int]:
+        return {situation % n_aspects for situation in self.networks_}
 
 
 @dataclass

@@ -76,6 +76,14 @@ class Model:
     def predictors(self) -> dict[str, Predictor]:
         return self.base.predictors
 
+    @property
+    def weighs_known_terms(self) -> bool:
+        """It cannot if its training proteins had too few annotations to hide some and keep others."""
+        if not (self.stack and self.known_stack):
+            return False
+        n_aspects = len(self.dataset.ontology.aspects)
+        return self.known_stack.learnt_aspects(n_aspects) >= self.stack.learnt_aspects(n_aspects)
+
     def scores(self, evidence: EvidenceSet, scored: Scored) -> sparse.csr_array:
         """Proteins × terms, to three decimals. Known terms score 1.
 
@@ -99,7 +107,7 @@ class Model:
             (own,) = self.base.own_scores(scored).values()
             return self.dataset.ontology.propagate(own.matrix())
         has_known = evidence.mask(Known.kind)
-        if not (self.known_stack and has_known.any()):
+        if not (self.known_stack and self.weighs_known_terms and has_known.any()):
             return self.stack.score(scored, evidence.without(Known.kind), self.base)
         scores = self.known_stack.score(scored, evidence, self.base)
         return scores if has_known.all() else scores + self.stack.score(scored, evidence, self.base)

@@ -84,7 +84,7 @@ class QueryEvidence:
 
     def _gather_known(self, given: Any) -> None:
         model, parts = self.model, []
-        if model.known_stack and model.card["question"] == CAFA:
+        if model.weighs_known_terms and model.card["question"] == CAFA:
             parts.append(Known.in_reference(self.evidence.proteins, model.dataset, self.inputs.id_map))
             if count := int(parts[0].mask.sum()):
                 log.info(f"{count:,} of {len(self.evidence):,} proteins are in the reference, and bring their terms.")
@@ -96,16 +96,15 @@ class QueryEvidence:
 
     def _usable(self, known: Known) -> Known:
         """Without what the model never learnt to weigh."""
-        if not self.model.known_stack:
+        if not self.model.weighs_known_terms:
             self._notes.append("The model was trained without known terms, so they are marked, and are no evidence.")
         elif known.electronic.nnz and not self.model.dataset.electronic.nnz:
             self._notes.append(
                 "The electronic terms of query.known are no evidence, since the model was trained without any. "
                 "To use them, add such rows to data.annotations."
             )
-            return Known.of(
-                known.labels, sparse.csr_array(known.labels.shape), self.model.dataset.ontology, known.own_rows
-            )
+            nothing = sparse.csr_array(known.labels.shape)
+            return Known.of(known.labels, nothing, self.model.dataset.ontology, known.own_rows)
         return known
 
     def _advice(self, name: str) -> str:
