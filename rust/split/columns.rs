@@ -5,7 +5,6 @@
 
 use super::entropy::{Counts, Entropy};
 use super::layout::Layout;
-use super::row_index::RowIndex;
 use crate::error::{Result, check, check_length};
 use crate::matrix::rowset;
 use crate::matrix::sparse::{Csr, offsets};
@@ -27,7 +26,6 @@ pub struct SortedColumns {
     pub(super) row_starts: Vec<usize>,
     /// By row. A bag that is sorted a column at a time has none.
     pub(super) runs: Vec<Run>,
-    index: OnceLock<Option<RowIndex>>,
     layout: OnceLock<Layout>,
 }
 
@@ -75,7 +73,6 @@ impl SortedColumns {
             places: Vec::with_capacity(entries),
             row_starts: vec![0],
             runs: vec![],
-            index: OnceLock::new(),
             layout: OnceLock::new(),
         };
         if 3 * entries > rows.len() * matrix.width {
@@ -170,19 +167,10 @@ impl SortedColumns {
         self.layout.get_or_init(|| Layout::new(self))
     }
 
-    /// The bitmap of a column's entries that belong to a set of `size` rows.
-    pub(super) fn entries_of(&self, rows: &[u64], size: u32, column: usize, entries: &mut Vec<u64>) {
-        let members = &self.rows[self.span(column)];
-        entries.clear();
-        if 3 * (size as usize) < self.height()
-            && let Some(index) = self.index.get_or_init(|| RowIndex::new(self))
-        {
-            entries.resize(members.len().div_ceil(64), 0);
-            index.mark(rows, column, entries);
-        } else {
-            let is_in = |&row: &u32| rowset::contains(rows, row as usize);
-            entries.extend(members.chunks(64).map(|chunk| rowset::word(chunk.iter().map(is_in))));
-        }
+    /// The bitmap of a column's entries that belong to a set of rows.
+    pub(super) fn entries_of(&self, rows: &[u64], column: usize) -> Vec<u64> {
+        let is_in = |&row: &u32| rowset::contains(rows, row as usize);
+        self.rows[self.span(column)].chunks(64).map(|chunk| rowset::word(chunk.iter().map(is_in))).collect()
     }
 
     /// The rows above `threshold` in a sorted column.

@@ -117,11 +117,8 @@ impl CountedSearch {
             return self.search_view(view, node, count);
         }
         let columns = few_rows::best_columns(&self.sorted, rows, self.target, &node, count);
-        let mut entries = vec![];
-        let splits = columns.into_iter().filter_map(|column| {
-            self.sorted.entries_of(rows, node.whole.total(), column, &mut entries);
-            self.scan(&entries, column, &node)
-        });
+        let splits =
+            columns.into_iter().filter_map(|column| self.scan(&self.sorted.entries_of(rows, column), column, &node));
         splits.filter(|split| split.gain > NEGLIGIBLE).collect()
     }
 

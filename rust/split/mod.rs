@@ -9,5 +9,4 @@ mod few_rows;
 mod layout;
 pub mod mdl;
 pub mod random_tree;
-mod row_index;
 pub mod stump;

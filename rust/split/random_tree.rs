@@ -2,7 +2,6 @@
 
 use super::columns::{Cuts, SortedColumns, between};
 use super::entropy::{Counts, NEGLIGIBLE};
-use crate::matrix::rowset;
 
 /// The arrays of a [`crate::learning::diagram::Diagram`]; a leaf's value is its share of positives, with Laplace's correction.
 #[derive(Default)]
@@ -33,14 +32,14 @@ pub fn grow(sorted: &SortedColumns, tries: usize, bootstrap: bool, seed: u64) ->
     for row in (0..height).map(|row| if bootstrap { random.u32(..height) } else { row } as usize) {
         weights[row] = weights[row] + Counts::one(sorted.labels[row]);
     }
-    let mut drawn_rows = rowset::empty(sorted.height());
-    (0..weights.len()).filter(|&row| weights[row].total() > 0).for_each(|row| rowset::toggle(&mut drawn_rows, row));
+    // Rows on the low side keep their group, so a split touches only the rows above it.
+    let mut groups: Vec<u32> = weights.iter().map(|weight| if weight.total() > 0 { 0 } else { u32::MAX }).collect();
     let everyone = weights.iter().fold(Counts::default(), |sum, &weight| sum + weight);
     let mut tree = Tree::default();
-    let mut pending = vec![(tree.add_leaf(everyone), drawn_rows, everyone)];
+    let mut pending = vec![(tree.add_leaf(everyone), 0, everyone)];
     let mut deck: Vec<usize> = (0..sorted.ids.len()).collect();
-    let mut entries = vec![];
-    while let Some((node, mut members, whole)) = pending.pop() {
+    let mut ranks = vec![0; sorted.height() + 1];
+    while let Some((node, group, whole)) = pending.pop() {
         if whole.classes() < 2 {
             continue;
         }
@@ -53,29 +52,32 @@ pub fn grow(sorted: &SortedColumns, tries: usize, bootstrap: bool, seed: u64) ->
             deck.swap(drawn, pick);
             let span = sorted.span(deck[drawn]);
             let (rows, values) = (&sorted.rows[span.clone()], &sorted.values[span]);
-            sorted.entries_of(&members, whole.total(), deck[drawn], &mut entries);
+            // Listing the node's entries first avoids a branch that no processor can predict.
+            let mut found = 0;
+            for (rank, &row) in rows.iter().enumerate() {
+                ranks[found] = rank;
+                found += usize::from(groups[row as usize] == group);
+            }
             let mut cut = |above, upper: f32, lower: f32| {
-                let left = sorted.entropy.after(above, whole);
-                if (left < lowest) & (upper > lower) {
+                let left = if upper > lower { sorted.entropy.after(above, whole) } else { f64::INFINITY };
+                if left < lowest {
                     (best, lowest) = (Some((deck[drawn], between(upper, lower), above)), left);
                 }
             };
             let mut cuts = Cuts::new();
-            rowset::for_each(entries.iter().copied(), |rank| {
-                cuts.step(values[rank], weights[rows[rank] as usize], &mut cut)
-            });
+            ranks[..found].iter().for_each(|&rank| cuts.step(values[rank], weights[rows[rank] as usize], &mut cut));
             cuts.finish(whole, &mut cut);
         }
         let Some((column, threshold, above)) = best else { continue };
         let (low, high) = (tree.add_leaf(whole - above), tree.add_leaf(above));
-        let mut leaving = sorted.rows_above(sorted.ids[column], threshold);
-        for (staying, leaving) in members.iter_mut().zip(&mut leaving) {
-            *leaving &= *staying;
-            *staying ^= *leaving;
+        for &row in sorted.prefix(column, threshold) {
+            if groups[row as usize] == group {
+                groups[row as usize] = high as u32;
+            }
         }
         (tree.columns[node], tree.thresholds[node]) = (sorted.ids[column], threshold);
         (tree.low[node], tree.high[node]) = (low as i32, high as i32);
-        pending.extend([(low, members, whole - above), (high, leaving, above)]);
+        pending.extend([(low, group, whole - above), (high, high as u32, above)]);
     }
     tree
 }
