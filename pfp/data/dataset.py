@@ -55,7 +55,7 @@ class Dataset:
     notes
         What was kept and dropped in reading.
     electronic
-        Proteins × terms that were annotated with a code that makes no label. Only training reads these.
+        Proteins × terms that were annotated with a code that makes no label.
     days
         Proteins × terms: the day on which each of `direct` was first annotated, where the files say.
     """

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,8 +18,6 @@ from pfp.data.ontology import Ontology
 from pfp.errors import InputError
 from pfp.evidence.base import Evidence, Request
 from pfp.formats.cells import UNIPROT_ACCESSION
-
-log = logging.getLogger(__name__)
 
 NOT_IN_REFERENCE = -1
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from pfp.data.dataset import AspectLabels, Dataset
-from pfp.data.entries import best_in_rows, row_starts, values_at
+from pfp.data.entries import best_columns, row_starts, values_at
 from pfp.evidence.base import EvidenceSet
 from pfp.evidence.hits import Hits
 from pfp.evidence.known import NOT_IN_REFERENCE, Known
@@ -108,7 +108,7 @@ class NeighbourIndex:
 def _highest(values: np.ndarray, count: int) -> np.ndarray:
     """The flat places of each row's highest values, highest first."""
     height, width = values.shape
-    return best_in_rows(np.arange(height + 1) * width, values.ravel(), count).reshape(height, -1)
+    return best_columns(values, count) + width * np.arange(height)[:, None]
 
 
 def _among(rows: np.ndarray, flagged: sparse.csr_array) -> np.ndarray:
