@@ -68,8 +68,8 @@ pub struct CountedSearch(counted::CountedSearch);
 #[pymethods]
 impl CountedSearch {
     #[new]
-    fn new(py: Python, sorted: &SortedColumns, target: bool) -> PyResult<Self> {
-        Ok(Self(py.detach(|| counted::CountedSearch::new(Arc::clone(&sorted.0), target))?))
+    fn new(py: Python, sorted: &SortedColumns, target: bool) -> Self {
+        Self(py.detach(|| counted::CountedSearch::new(Arc::clone(&sorted.0), target)))
     }
 
     fn by_information(

@@ -5,6 +5,7 @@
 
 use super::entropy::{Counts, Entropy};
 use super::layout::Layout;
+use super::row_index::RowIndex;
 use crate::error::{Result, check, check_length};
 use crate::matrix::rowset;
 use crate::matrix::sparse::{Csr, offsets};
@@ -27,6 +28,7 @@ pub struct SortedColumns {
     /// By row. A bag that is sorted a column at a time has none.
     pub(super) runs: Vec<Run>,
     layout: OnceLock<Layout>,
+    row_index: OnceLock<Option<RowIndex>>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,6 +55,7 @@ impl SortedColumns {
     pub fn new(matrix: Csr, rows: &[i32], labels: &[bool]) -> Result<Self> {
         matrix.check_rows(rows)?;
         check_length("labels", labels.len(), rows.len())?;
+        check(rows.len() <= 1 << 24, "a bag may hold at most 16,777,216 rows")?;
         let mut counts = matrix.column_counts(rows);
         let signed = signed_columns(matrix, rows);
         signed.iter().for_each(|&column| counts[column as usize] = rows.len());
@@ -74,6 +77,7 @@ impl SortedColumns {
             row_starts: vec![0],
             runs: vec![],
             layout: OnceLock::new(),
+            row_index: OnceLock::new(),
         };
         if 3 * entries > rows.len() * matrix.width {
             sorted.sort_columns(matrix, rows, &signed, &renumbered);
@@ -118,17 +122,20 @@ impl SortedColumns {
         for (row, &source) in rows.iter().enumerate() {
             let (columns, values) = matrix.row(source);
             let mut end_run = |value: f32, places: Range<usize>| runs.push(Run { value, row: row as u32, places });
-            let lowest = values.iter().fold(f32::INFINITY, |low, &value| if value < low { value } else { low });
-            let first = places.len();
-            others.clear();
-            for (&column, &value) in columns.iter().zip(values) {
-                if value == lowest {
-                    places.push(place(column));
-                } else {
-                    others.push((ordered(value), column));
-                }
+            // Any value would do. Among k-mer frequencies the lowest is the commonest.
+            let lowest =
+                values.iter().map(|value| value.to_bits() as i32).min().map_or(0.0, |bits| f32::from_bits(bits as u32));
+            let (first, mut commons) = (places.len(), 0);
+            places.resize(first + columns.len(), Place { column: 0, rank: 0 });
+            others.resize(columns.len(), (0.0, 0));
+            // Writing each entry to both lists avoids a branch that no processor can predict.
+            for (seen, (&column, &value)) in columns.iter().zip(values).enumerate() {
+                (places[first + commons], others[seen - commons]) = (place(column), (ordered(value), column));
+                commons += usize::from(value == lowest);
             }
-            end_run(lowest, first..places.len());
+            places.truncate(first + commons);
+            others.truncate(columns.len() - commons);
+            end_run(ordered(lowest), first..places.len());
             others.extend(unstored_zeros(signed, columns, matrix.width));
             others.sort_unstable_by_key(|(value, _)| value.to_bits());
             for run in others.chunk_by(|a, b| a.0 == b.0) {
@@ -142,15 +149,19 @@ impl SortedColumns {
     fn sort_runs(&mut self) {
         let mut order: Vec<&Run> = self.runs.iter().collect();
         order.sort_by(|a, b| b.value.total_cmp(&a.value));
-        let mut filled = vec![0u32; self.ids.len()];
-        for run in order {
+        // Each column's first entry and its next.
+        let mut cursors: Vec<[u32; 2]> = self.starts.iter().map(|&start| [start as u32; 2]).collect();
+        // One array is quicker to scatter into than two, so `rows` holds the runs' numbers at first.
+        for (number, run) in order.iter().enumerate() {
             for place in &mut self.places[run.places.clone()] {
-                let column = place.column as usize;
-                place.rank = filled[column];
-                filled[column] += 1;
-                let entry = self.starts[column] + place.rank as usize;
-                (self.rows[entry], self.values[entry]) = (run.row, run.value);
+                let [first, next] = &mut cursors[place.column as usize];
+                (place.rank, self.rows[*next as usize]) = (*next - *first, number as u32);
+                *next += 1;
             }
+        }
+        let entries: Vec<(u32, f32)> = order.iter().map(|run| (run.row, run.value)).collect();
+        for (row, value) in self.rows.iter_mut().zip(&mut self.values) {
+            (*row, *value) = entries[*row as usize];
         }
     }
 
@@ -165,6 +176,10 @@ impl SortedColumns {
 
     pub(super) fn layout(&self) -> &Layout {
         self.layout.get_or_init(|| Layout::new(self))
+    }
+
+    pub(super) fn row_index(&self) -> Option<&RowIndex> {
+        self.row_index.get_or_init(|| RowIndex::pays(self).then(|| RowIndex::new(self))).as_ref()
     }
 
     /// The bitmap of a column's entries that belong to a set of rows.

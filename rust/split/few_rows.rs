@@ -48,7 +48,7 @@ impl<C: Criterion> Gains<'_, C> {
 /// The bitmaps cost less when only one column is wanted, since the bar is then high.
 pub fn is_quicker(sorted: &SortedColumns, whole: Counts, count: usize) -> bool {
     let fits = u64::from(whole.positives + 1) * u64::from(whole.negatives + 1) <= 1 << 16;
-    let ratio = if count == 1 { 80 } else { 24 };
+    let ratio = if count == 1 { 192 } else { 64 };
     fits && !sorted.runs.is_empty() && ratio * (whole.total() as usize) < sorted.height()
 }
 

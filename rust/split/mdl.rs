@@ -1,7 +1,9 @@
 //! Fayyad and Irani's discretisation: cut at the lowest entropy for as long as the cut pays for its description.
 
 use super::columns::{Cuts, SortedColumns, between};
+use super::criteria::{Information, Node};
 use super::entropy::{Counts, Entropy};
+use super::screen;
 
 #[derive(Debug, PartialEq)]
 pub struct Cut {
@@ -15,7 +17,7 @@ pub struct Cut {
 pub fn discretise(sorted: &SortedColumns) -> Vec<Cut> {
     let whole = sorted.class_counts();
     let (mut result, mut candidates, mut accepted) = (vec![], vec![], vec![]);
-    for (column, &id) in sorted.ids.iter().enumerate() {
+    for column in promising_columns(sorted, whole) {
         candidates.clear();
         let mut note =
             |above, upper: f32, lower: f32| candidates.extend((upper > lower).then_some((above, upper, lower)));
@@ -46,13 +48,37 @@ pub fn discretise(sorted: &SortedColumns) -> Vec<Cut> {
         }
         accepted.sort_unstable();
         result.extend(accepted.drain(..).map(|index| candidates[index]).map(|(above, upper, lower)| Cut {
-            column: id,
+            column: sorted.ids[column],
             threshold: between(upper, lower),
             positives_above: above.positives,
             negatives_above: above.negatives,
         }));
     }
     result
+}
+
+/// In order, the columns whose first cut may pay.
+fn promising_columns(sorted: &SortedColumns, whole: Counts) -> Vec<usize> {
+    let mut columns = vec![];
+    if whole.classes() == 2 {
+        // The `delta` of `pays` is at least log2(7) less twice the gain a row.
+        let (rows, most) = (f64::from(whole.total()), 7f64.log2());
+        let bar = most - 2.0 * ((rows.log2() + most) / rows).min(1.0);
+        let node = Node { whole, criterion: Information::new(&sorted.entropy, whole), smallest: 1 };
+        screen::visit(
+            sorted,
+            [&sorted.layout().all_entries, &sorted.layout().true_entries],
+            &node,
+            bar,
+            &[],
+            |column| {
+                columns.push(column);
+                bar
+            },
+        );
+    }
+    columns.sort_unstable();
+    columns
 }
 
 /// Naming the cut costs log2 of the number of `choices`.

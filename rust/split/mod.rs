@@ -1,7 +1,6 @@
 //! The question that all tree and rule learners ask: which threshold on which column is best for these rows?
 
 pub mod columns;
-mod corridor;
 pub mod counted;
 mod criteria;
 mod entropy;
@@ -9,4 +8,7 @@ mod few_rows;
 mod layout;
 pub mod mdl;
 pub mod random_tree;
+mod row_index;
+mod screen;
 pub mod stump;
+mod views;

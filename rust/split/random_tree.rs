@@ -24,6 +24,44 @@ impl Tree {
     }
 }
 
+/// A node that is yet to be split.
+struct Pending {
+    node: usize,
+    group: u32,
+    whole: Counts,
+    /// Its rows. Until they are sifted, those that have left its group stand among them.
+    members: Vec<u32>,
+    is_sifted: bool,
+}
+
+impl Pending {
+    /// The ranks of its entries in a column, in order, at the start of `ranks`. Returns how many.
+    #[inline(always)]
+    fn find(&mut self, sorted: &SortedColumns, groups: &[u32], column: usize, ranks: &mut [u32]) -> usize {
+        let (rows, size, mut found) = (&sorted.rows[sorted.span(column)], self.whole.total() as usize, 0);
+        // A row costs a look into the index and, if it is in the column, a place in the sort.
+        let is_small = size * (4 * groups.len() + 24 * rows.len()) < rows.len() * groups.len();
+        if is_small && let Some(index) = sorted.row_index() {
+            if !self.is_sifted {
+                self.members.retain(|&row| groups[row as usize] == self.group);
+                self.is_sifted = true;
+            }
+            for rank in self.members.iter().filter_map(|&row| index.rank(row, column)) {
+                ranks[found] = rank;
+                found += 1;
+            }
+            ranks[..found].sort_unstable();
+            return found;
+        }
+        // Writing every rank avoids a branch that no processor can predict.
+        for (rank, &row) in rows.iter().enumerate() {
+            ranks[found] = rank as u32;
+            found += usize::from(groups[row as usize] == self.group);
+        }
+        found
+    }
+}
+
 /// Grow a tree on the bag, or on a resample of it. Each node tries `tries` columns, and more until one gains.
 pub fn grow(sorted: &SortedColumns, tries: usize, bootstrap: bool, seed: u64) -> Tree {
     let mut random = fastrand::Rng::with_seed(seed);
@@ -34,12 +72,14 @@ pub fn grow(sorted: &SortedColumns, tries: usize, bootstrap: bool, seed: u64) ->
     }
     // Rows on the low side keep their group, so a split touches only the rows above it.
     let mut groups: Vec<u32> = weights.iter().map(|weight| if weight.total() > 0 { 0 } else { u32::MAX }).collect();
-    let everyone = weights.iter().fold(Counts::default(), |sum, &weight| sum + weight);
+    let whole = weights.iter().fold(Counts::default(), |sum, &weight| sum + weight);
     let mut tree = Tree::default();
-    let mut pending = vec![(tree.add_leaf(everyone), 0, everyone)];
+    let mut waiting =
+        vec![Pending { node: tree.add_leaf(whole), group: 0, whole, members: (0..height).collect(), is_sifted: false }];
     let mut deck: Vec<usize> = (0..sorted.ids.len()).collect();
     let mut ranks = vec![0; sorted.height() + 1];
-    while let Some((node, group, whole)) = pending.pop() {
+    while let Some(mut pending) = waiting.pop() {
+        let Pending { node, group, whole, .. } = pending;
         if whole.classes() < 2 {
             continue;
         }
@@ -52,12 +92,7 @@ pub fn grow(sorted: &SortedColumns, tries: usize, bootstrap: bool, seed: u64) ->
             deck.swap(drawn, pick);
             let span = sorted.span(deck[drawn]);
             let (rows, values) = (&sorted.rows[span.clone()], &sorted.values[span]);
-            // Listing the node's entries first avoids a branch that no processor can predict.
-            let mut found = 0;
-            for (rank, &row) in rows.iter().enumerate() {
-                ranks[found] = rank;
-                found += usize::from(groups[row as usize] == group);
-            }
+            let found = pending.find(sorted, &groups, deck[drawn], &mut ranks);
             let mut cut = |above, upper: f32, lower: f32| {
                 let left = if upper > lower { sorted.entropy.after(above, whole) } else { f64::INFINITY };
                 if left < lowest {
@@ -65,19 +100,20 @@ pub fn grow(sorted: &SortedColumns, tries: usize, bootstrap: bool, seed: u64) ->
                 }
             };
             let mut cuts = Cuts::new();
-            ranks[..found].iter().for_each(|&rank| cuts.step(values[rank], weights[rows[rank] as usize], &mut cut));
+            for &rank in &ranks[..found] {
+                cuts.step(values[rank as usize], weights[rows[rank as usize] as usize], &mut cut);
+            }
             cuts.finish(whole, &mut cut);
         }
         let Some((column, threshold, above)) = best else { continue };
         let (low, high) = (tree.add_leaf(whole - above), tree.add_leaf(above));
-        for &row in sorted.prefix(column, threshold) {
-            if groups[row as usize] == group {
-                groups[row as usize] = high as u32;
-            }
-        }
+        let prefix = sorted.prefix(column, threshold).iter().copied();
+        let members: Vec<u32> = prefix.filter(|&row| groups[row as usize] == group).collect();
+        members.iter().for_each(|&row| groups[row as usize] = high as u32);
         (tree.columns[node], tree.thresholds[node]) = (sorted.ids[column], threshold);
         (tree.low[node], tree.high[node]) = (low as i32, high as i32);
-        pending.extend([(low, group, whole - above), (high, high as u32, above)]);
+        waiting.push(Pending { node: low, whole: whole - above, is_sifted: false, ..pending });
+        waiting.push(Pending { node: high, group: high as u32, whole: above, members, is_sifted: true });
     }
     tree
 }
