@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from helpers import write
 
+from pfp.data.ids import IdMatcher
 from pfp.data.problem import load_problem
 from pfp.errors import InputError, SettingsError
 from pfp.formats.accretion import read_accretion
@@ -296,3 +297,37 @@ def test_a_further_column_changes_nothing_or_is_refused(tmp_path, kind):
         else:
             assert found == expected, (place, title, wider[0])
     assert refusals < 40 or not header
+
+
+@pytest.mark.parametrize("extra", ["Total\t4.5\t60", "Grand Total\t4.5\t60", "\t-\t-", "NA\tNA\tNA"])
+@pytest.mark.parametrize("read", [expression, vectors])
+def test_a_row_of_totals_or_of_nothing_is_no_protein(tmp_path, read, extra):
+    rows = "id\tliver\tbrain\nP1\t1.5\t25\nP2\t3\t35\n"
+    assert read(write(tmp_path / "a.tsv", f"{rows}{extra}\n")) == read(write(tmp_path / "b.tsv", rows))
+
+
+def test_a_gene_named_total_is_kept(tmp_path):
+    path = write(tmp_path / "a.tsv", "id\ta\tb\nP1\t1.5\t25\nTotal\t3\t35\n")
+    assert vectors(path) == [("P1", [1.5, 25]), ("Total", [3, 35])]
+
+
+def test_a_first_vector_with_a_gap_is_no_header(tmp_path):
+    assert read_vectors(write(tmp_path / "a.tsv", "P1\tNA\t0.5\nP2\t0.25\t0.75\n"))[0] == ["P1", "P2"]
+
+
+@pytest.mark.parametrize(
+    "text", [f"ncbi_gene_id,hpo_id,hpo_name\n100.0,{A},x\n", f"#tax_id,GeneID,GO_ID,GO_term\n9606,100.0,{A},x\n"]
+)
+def test_a_gene_number_saved_as_a_decimal_is_that_gene(tmp_path, text):
+    assert positives(write(tmp_path / "a.csv", text)) == [("100", A, None)]
+    assert IdMatcher(pl.DataFrame({"id": ["10", "100"]})).match(pl.Series(["100.0"])).rows() == [("100.0", 1)]
+
+
+@pytest.mark.parametrize("qualifier", ["NOT.", "(not)", "\uff2e\uff2f\uff34", "NOT_enables"])
+def test_not_denies_however_it_is_typed(tmp_path, qualifier):
+    path = write(tmp_path / "a", f"protein\tterm\tqualifier\nP1\t{A}\tnotable\nP1\t{B}\t{qualifier}\n")
+    assert positives(path) == [("P1", A, None)]
+
+
+def test_accents_are_the_same_whether_joined_or_apart(tmp_path):
+    assert positives(write(tmp_path / "a", f"ge\u0301ne\t{A}\n")) == [("g\xe9ne", A, None)]

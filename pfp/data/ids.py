@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from pfp.errors import InputError
-from pfp.formats.cells import UNIPROT_ACCESSION
+from pfp.formats.cells import UNIPROT_ACCESSION, whole_number_ids
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,8 @@ def without_prefix(ids: pl.Expr) -> pl.Expr:
 
 def bare_id(ids: pl.Expr) -> pl.Expr:
     """Without case, wrapping or version."""
-    accession = ids.str.to_uppercase().str.replace(_WRAPPED, "$1").str.replace(r"^UNIPROT(?:KB)?:", "")
+    accession = whole_number_ids(ids).str.to_uppercase().str.replace(_WRAPPED, "$1")
+    accession = accession.str.replace(r"^UNIPROT(?:KB)?:", "")
     return accession.str.replace(r"^([A-Z][A-Z_]*\d{5,})\.\d+$", "$1")
 
 

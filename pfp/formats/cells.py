@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
+from unicodedata import normalize
 
 import polars as pl
 
@@ -16,11 +17,16 @@ MISSING = ("NA", "N/A", "#N/A", "<NA>", "NAN", "NULL", "?", "-", ".")
 
 
 def is_number(cell: str) -> bool:
-    return re.fullmatch(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?", cell) is not None
+    return re.fullmatch(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?", normalize("NFKC", cell)) is not None
 
 
 def is_missing(cells: pl.Expr) -> pl.Expr:
     return cells.is_null() | cells.str.to_uppercase().is_in(MISSING)
+
+
+def whole_number_ids(cells: pl.Expr) -> pl.Expr:
+    """`100.0` as `100`: pandas and spreadsheets save ids that are numbers so."""
+    return cells.cast(pl.String).str.replace(r"^([0-9]+)[.,]0+$", "$1")
 
 
 def term_id(cells: pl.Expr) -> pl.Expr:

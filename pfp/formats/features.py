@@ -66,7 +66,8 @@ class FeatureTable:
         title, cells = self.titles[place], self.text[place]
         if cells.n_unique() > max(20, len(cells) / 2):
             raise InputError.at(self.path, f"column {title!r} is free text; remove it or name it as data.id")
-        return cells.rename(title).str.to_lowercase().to_dummies(separator=VALUE_MARK)
+        values = cells.rename(title).str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
+        return values.to_dummies(separator=VALUE_MARK)
 
     def _refuse_row_numbers(self) -> None:
         """Tables are often sorted by class, which the row's number would then give away."""

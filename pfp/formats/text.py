@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -48,7 +49,7 @@ def _pieces(path: Path, size: int) -> Iterator[str]:
         _refuse_archives(path)
         with xopen(path, "rt", encoding="utf-8-sig", threads=0) as file:
             while text := file.read(size):
-                yield text + file.readline(MAX_LINE)
+                yield unicodedata.normalize("NFC", text + file.readline(MAX_LINE))
     except UnicodeDecodeError as error:
         raise InputError.at(path, "this is not UTF-8 text; save it as UTF-8") from error
     except (InputError, MemoryError):

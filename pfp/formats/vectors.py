@@ -93,7 +93,7 @@ def _read_table(path: Path, columns: ColumnNames) -> tuple[list[str], np.ndarray
         raise InputError.at(path, f"this is FASTA; name an ESM-2 model to embed it with, or {_KINDS}")
     else:
         titles, grid = open_wide(Opening(path), ID_NAMES)
-        is_row = all(map(is_number, titles[1:])) and titles[1:3] not in (["0", "1"], ["1", "2"])
+        is_row = any(map(is_number, titles[1:])) and titles[1:3] not in (["0", "1"], ["1", "2"])
         if is_row and not _id_places(titles, columns):
             titles = ["id", *map(str, range(1, len(titles)))]
             grid = Grid(path, grid.separator, grid.first_line - 1, grid.width, full_comments="keep")

@@ -5,6 +5,7 @@ A column holds numbers or text, never both. Text files need a header, apart from
 
 from __future__ import annotations
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -20,9 +21,12 @@ from pfp.formats.grid import MOST_TITLE_LINES, OVERLONG, Grid, Opening, TextLine
 from pfp.formats.layout import PROTEIN_NAMES, places_named, plain_name
 from pfp.formats.parquet import parquet_blocks
 
+log = logging.getLogger(__name__)
+
 # What pandas, R and spreadsheets call the column in which they number the rows.
 ROW_NUMBER_NAMES = r"|unnamed\d+|index(level\d+)?|idx|level0|row(id|no|names?|num|number)?"
 ID_NAMES = (*PROTEIN_NAMES, "name|sample(id)?|identifier|ids", ROW_NUMBER_NAMES)
+_TOTAL = r"(?i)^((grand )?totals?|sum):?$"
 
 
 @dataclass
@@ -85,7 +89,27 @@ def read_wide(
         if place not in as_text:
             _refuse_mixture(grid.path, titles[place], lines, values[:, place], text[place])
         values[:, place] = 0
-    return WideTable(grid.path, titles, lines, values, text)
+    return _without_extra_rows(WideTable(grid.path, titles, lines, values, text))
+
+
+def _without_extra_rows(table: WideTable) -> WideTable:
+    """Without rows in which every cell is missing, and without a row that is named as the total and is the total."""
+    if not table.text:
+        return table
+    text = pl.DataFrame({str(place): cells for place, cells in table.text.items()})
+    numeric = np.setdiff1d(np.arange(len(table.titles)), list(table.text))
+    is_extra = text.select(pl.all_horizontal(is_missing(pl.all()))).to_series().to_numpy(writable=True)
+    is_extra[is_extra] = np.isnan(table.values[is_extra][:, numeric]).all(axis=1)
+    is_named = text.select(pl.any_horizontal(pl.all().str.contains(_TOTAL))).to_series()
+    if is_named.sum() == 1:
+        row, values = is_named.arg_true()[0], np.nan_to_num(table.values[:, numeric]).astype(np.float64)
+        rounding = 1e-3 * np.abs(values).sum(axis=0)
+        is_extra[row] = (np.abs(values.sum(axis=0) - 2 * values[row]) <= rounding).all()
+    if not is_extra.any():
+        return table
+    log.info(f"{table.path}: {is_extra.sum():,} rows hold totals or nothing, such as line {table.lines[is_extra][0]}.")
+    kept = {place: cells.filter(~is_extra) for place, cells in table.text.items()}
+    return WideTable(table.path, table.titles, table.lines[~is_extra], table.values[~is_extra], kept)
 
 
 def _whole_rows(grid: Grid, skip: Callable[[pl.Expr], pl.Expr] | None) -> Iterator[pl.DataFrame]:

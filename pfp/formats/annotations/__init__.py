@@ -130,7 +130,7 @@ def _with_optional_fields(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _is_denied() -> pl.Expr:
-    says_not = pl.any_horizontal(pl.col("qualifier", "negation").str.contains(r"(?i)(^|[\s|,;])NOT([\s|,;_]|$)"))
+    says_not = pl.any_horizontal(pl.col("qualifier", "negation").str.normalize("NFKC").str.contains(r"(?i)\bNOT(\b|_)"))
     return says_not.fill_null(False) | pl.col("negation").str.contains(YES).fill_null(False)
 
 

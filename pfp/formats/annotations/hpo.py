@@ -9,10 +9,12 @@ from pathlib import Path
 
 import polars as pl
 
+from pfp.formats.annotations.gene2go import with_gene_numbers
 from pfp.formats.layout import Layout
 
 
 def _with_exclusions(source: str | Path, rows: pl.DataFrame) -> pl.DataFrame:
+    rows = with_gene_numbers(source, rows)
     if "frequency" not in rows.columns:
         return rows
     is_excluded = pl.col("frequency").cast(pl.String).str.contains(r"^(0/\d+|0%|HP:0040285)$")
