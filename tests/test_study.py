@@ -36,7 +36,7 @@ PINNED = {
     **{"ab": 1.47635, "c45": 1.40061, "lb": 1.46295, "rt": 1.32523},
     **{"rf": 1.55525, "ripper": 1.34691, "part": 1.38291, "knn": 1.5672},
     **{"mean": 1.72645, "ces": 1.73894, "stack_lr": 1.7749, "stack_nb": 1.76007},
-    **{"stack_rf": 1.74697, "stack_sgd": 1.7616, "stack_ab": 1.73058, "stack_lb": 1.72838},
+    **{"stack_rf": 1.74697, "stack_sgd": 1.7616, "stack_ab": 1.73058, "stack_lb": 1.72887},
     **{"stack_dt": 1.37107, "stack_knn": 1.56646},
 }
 
@@ -89,7 +89,7 @@ def test_scores_change_only_with_the_algorithm_version(quick_results):
     """If this fails after a change to a learner, raise ALGORITHM_VERSION, or caches will serve old scores."""
     rows = pl.read_csv(quick_results.encode(), separator="\t")
     sums = dict(rows.group_by("method", maintain_order=True).agg(pl.col("auroc").sum().round(5)).rows())
-    assert (ALGORITHM_VERSION, len(sums)) == (3, 22)
+    assert (ALGORITHM_VERSION, len(sums)) == (4, 22)
     # The last digits of what is fitted by descent depend on the processor.
     assert sums == pytest.approx(PINNED, abs=2e-4)
 

@@ -35,7 +35,7 @@ def run(command: Command) -> None:
         held_out=keys["held_out"],
         seed=keys["seed"],
     )
-    tie_workers()
+    tie_workers(__name__)
     result = run_entry(settings, inputs_of(command), destination_of(command), runner_of(command))
     model_page(result.model).write(result.out)
     if len(result.validation):

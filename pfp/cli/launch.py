@@ -47,7 +47,7 @@ def launch(command: Command, plan: Plan, terms: list[Term]) -> None:
         job = partial(work_on_cores, plan, cores=cores)
     groups = (",".join(quoted(term.id) for term in share) for share in share_out(terms, jobs))
     overrides.append("term=" + ",".join(f"[{group}]" for group in groups))
-    tie_workers()
+    tie_workers(__name__)
     one_thread_each()
 
     with progress("Fitting", partial(_share_done, plan, terms)):

@@ -38,7 +38,7 @@ def run(command: Command) -> None:
     folder = named or check_vacant(out / "model", overwrite)
     with storing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    tie_workers()
+    tie_workers(__name__)
     model = trainer.train()
     model.save(folder, overwrite)
     model_page(model).write(out)

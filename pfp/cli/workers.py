@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import threading
 import time
 from functools import partial
+from importlib import import_module
 
 import polars as pl
 from joblib import register_parallel_backend
 from joblib.parallel import LokyBackend
 
+from pfp.store.memory import collection_paused
 
-def _follow(parent: int) -> None:
+
+def _start_worker(parent: int, module: str) -> None:
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.2)
@@ -22,14 +26,17 @@ def _follow(parent: int) -> None:
     # On Ctrl-C the parent stops its pool, and says so once.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
+    with collection_paused():
+        import_module(module)
+        gc.freeze()
 
 
-def tie_workers() -> None:
-    """They would otherwise outlive a command that was killed.
+def tie_workers(module: str) -> None:
+    """They would otherwise outlive a command that was killed. Each first imports the `module` of its work.
 
     Hydra's launcher takes no initializer, so the backend does.
     """
-    register_parallel_backend("loky", partial(LokyBackend, initializer=_follow, initargs=(os.getpid(),)))
+    register_parallel_backend("loky", partial(LokyBackend, initializer=_start_worker, initargs=(os.getpid(), module)))
 
 
 def one_thread_each() -> None:

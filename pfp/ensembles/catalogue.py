@@ -5,15 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from pfp.ensembles.averages import CES, Mean
+from pfp.ensembles.votes import NeighbourVote
 from pfp.errors import require_choice
 from pfp.learners import AdaBoost
 from pfp.learners.foreign import seeded
@@ -29,8 +27,7 @@ ENSEMBLES: dict[str, Any] = {
     "stack_ab": AdaBoost(rounds=50),
     "stack_lb": HistGradientBoostingClassifier(max_depth=3, max_bins=63, l2_regularization=1.0, early_stopping=False),
     "stack_dt": DecisionTreeClassifier(),
-    # Rotating to the principal axes keeps every distance, and lets the k-d tree prune correlated scores.
-    "stack_knn": make_pipeline(PCA(), KNeighborsClassifier(algorithm="kd_tree")),
+    "stack_knn": NeighbourVote(),
 }
 
 

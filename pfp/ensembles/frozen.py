@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from pfp.ensembles.averages import Mean
+from pfp.ensembles.votes import NeighbourVote, share_of_neighbours
 from pfp.evidence.matrix import FeatureMatrix
 from pfp.learners.bag import Queries
 from pfp.learners.base import BagModel, Learner
@@ -60,7 +59,7 @@ class Votes(_OnDenseScores):
     count: int
 
     def score(self, scores: np.ndarray) -> np.ndarray:
-        return self.labels[KDTree(self.points).query(scores, self.count)[1]].mean(axis=1)
+        return share_of_neighbours(self.points, self.labels, self.count, scores)
 
 
 def _at_or_below(thresholds: np.ndarray) -> np.ndarray:
@@ -85,10 +84,9 @@ def freeze(ensemble: Any) -> BagModel:
     if isinstance(ensemble, DecisionTreeClassifier):
         tree = ensemble.tree_
         return _tree(tree.feature, tree.threshold, tree.children_left, tree.children_right, tree.value[:, 0, 1])
-    # scikit-learn has no public view of the last two. Only saving reads them, and a test compares the scores.
-    if isinstance(ensemble, Pipeline):
-        rotation, voters = ensemble
-        return Votes(rotation.inverse_transform(voters._fit_X), voters._y, voters.n_neighbors)
+    if isinstance(ensemble, NeighbourVote):
+        return Votes(ensemble.points_, ensemble.labels_, ensemble.n_neighbors)
+    # scikit-learn has no public view of these trees. Only saving reads them, and a test compares the scores.
     if isinstance(ensemble, HistGradientBoostingClassifier):
         trees = [Diagram.from_nodes([Node(value=ensemble._baseline_prediction.item())])]
         for nodes in (predictors[0].nodes for predictors in ensemble._predictors):

@@ -6,23 +6,35 @@ use crate::error::{Result, check_length};
 use crate::matrix::sparse::Csr;
 use multiversion::multiversion;
 
+/// So many floats fill a cache line.
 pub const LANES: usize = 16;
 
-/// One column's values in each of the vectors: one cache line.
-#[derive(Clone, Copy, Default)]
+/// One column's values in each of `N` vectors.
+#[derive(Clone, Copy)]
 #[repr(align(64))]
-pub struct Lanes(pub [f32; LANES]);
+pub struct Lanes<T, const N: usize>(pub [T; N]);
 
-#[inline(always)]
-fn accumulate(sum: &mut Lanes, lanes: &Lanes, value: f32) {
-    for lane in 0..LANES {
-        sum.0[lane] += lanes.0[lane] * value;
+impl<T: Copy + Default, const N: usize> Default for Lanes<T, N> {
+    fn default() -> Self {
+        Self([T::default(); N])
     }
 }
 
-/// The product of each of `rows` with each vector of the by_column.
+#[inline(always)]
+fn accumulate<T: Copy + Into<f32>, const N: usize>(sum: &mut Lanes<f32, N>, lanes: &Lanes<T, N>, value: f32) {
+    for lane in 0..N {
+        sum.0[lane] += lanes.0[lane].into() * value;
+    }
+}
+
+/// The product of each of `rows` with each vector of `by_column`.
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
-pub fn multiply(matrix: Csr, rows: &[i32], by_column: &[Lanes], products: &mut Vec<Lanes>) {
+pub fn multiply<T: Copy + Into<f32>, const N: usize>(
+    matrix: Csr,
+    rows: &[i32],
+    by_column: &[Lanes<T, N>],
+    products: &mut Vec<Lanes<f32, N>>,
+) {
     products.clear();
     for &row in rows {
         let (columns, values) = matrix.row(row);
@@ -46,7 +58,7 @@ pub fn multiply(matrix: Csr, rows: &[i32], by_column: &[Lanes], products: &mut V
 pub fn products(matrix: Csr, rows: &[i32], vectors: &[f32], count: usize) -> Result<Vec<f32>> {
     matrix.check_rows(rows)?;
     check_length("vectors", vectors.len(), count.saturating_mul(matrix.width))?;
-    let mut by_column = vec![Lanes::default(); matrix.width];
+    let mut by_column = vec![Lanes::<f32, LANES>::default(); matrix.width];
     let (mut block, mut result) = (vec![], vec![]);
     for first in (0..count).step_by(LANES) {
         let used = LANES.min(count - first);

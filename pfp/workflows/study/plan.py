@@ -11,7 +11,7 @@ from pfp.store.cache import Cache
 from pfp.workflows.settings import Bags
 
 # Raise this with any change to the scores of a learner or an ensemble, so that no cache serves the old ones.
-ALGORITHM_VERSION = 3
+ALGORITHM_VERSION = 4
 
 
 @dataclass(frozen=True)
