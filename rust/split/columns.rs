@@ -204,6 +204,15 @@ impl SortedColumns {
         set
     }
 
+    /// Whether two rows have the same values.
+    pub(super) fn are_equal(&self, first: u32, second: u32) -> bool {
+        let entries = |row: usize| {
+            let places = self.places[self.row_starts[row]..self.row_starts[row + 1]].iter();
+            places.map(|place| (place.column, self.values[self.starts[place.column as usize] + place.rank as usize]))
+        };
+        entries(first as usize).eq(entries(second as usize))
+    }
+
     pub(super) fn class_counts(&self) -> Counts {
         self.labels.iter().fold(Counts::default(), |sum, &label| sum + Counts::one(label))
     }

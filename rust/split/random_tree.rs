@@ -35,6 +35,14 @@ struct Pending {
 }
 
 impl Pending {
+    fn rows(&mut self, groups: &[u32]) -> &[u32] {
+        if !self.is_sifted {
+            self.members.retain(|&row| groups[row as usize] == self.group);
+            self.is_sifted = true;
+        }
+        &self.members
+    }
+
     /// The ranks of its entries in a column, in order, at the start of `ranks`. Returns how many.
     #[inline(always)]
     fn find(&mut self, sorted: &SortedColumns, groups: &[u32], column: usize, ranks: &mut [u32]) -> usize {
@@ -42,11 +50,7 @@ impl Pending {
         // A row costs a look into the index and, if it is in the column, a place in the sort.
         let is_small = size * (4 * groups.len() + 24 * rows.len()) < rows.len() * groups.len();
         if is_small && let Some(index) = sorted.row_index() {
-            if !self.is_sifted {
-                self.members.retain(|&row| groups[row as usize] == self.group);
-                self.is_sifted = true;
-            }
-            for rank in self.members.iter().filter_map(|&row| index.rank(row, column)) {
+            for rank in self.rows(groups).iter().filter_map(|&row| index.rank(row, column)) {
                 ranks[found] = rank;
                 found += 1;
             }
@@ -86,6 +90,10 @@ pub fn grow(sorted: &SortedColumns, tries: usize, bootstrap: bool, seed: u64) ->
         let (mut best, mut lowest) = (None, sorted.entropy.of(whole) - NEGLIGIBLE);
         for drawn in 0..deck.len() {
             if drawn >= tries && best.is_some() {
+                break;
+            }
+            // No column parts identical proteins that differ in their labels.
+            if drawn == tries && pending.rows(&groups).windows(2).all(|pair| sorted.are_equal(pair[0], pair[1])) {
                 break;
             }
             let pick = random.u32(drawn as u32..deck.len() as u32) as usize;
