@@ -35,7 +35,6 @@ def run(command: Command) -> None:
     )
     if not baselines:
         command.refuse("data.sequences", "data.annotations", "query", unless="baselines are named")
-        required(keys["predictions"], "predictions", "a file or a folder of them")
     methods = {} if keys["predictions"] is None else find_methods(keys["predictions"], inputs)
     annotations = required(keys["truth"], "truth", "a table of proteins and terms")
     truth = Truth(annotations, keys["known"], keys["ia"], keys["groups"], keys["terms"], data["evidence"])

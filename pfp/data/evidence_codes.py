@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from pfp.data.ids import LEAST_COVERED
+from pfp.data.ids import LEAST_COVERED, rows_in_words
 from pfp.data.ontology import Ontology
 from pfp.errors import InputError, SettingsError
 from pfp.formats.annotations import read_annotations
@@ -115,5 +115,4 @@ class AnnotationFilter:
         }
         renamed = self.kept.total() - self.kept["current"]
         mapped = f", {renamed:,} of them under a term's newer id" if renamed else ""
-        reasons = "".join(f"; {count:,} {reason}" for reason, count in others.items() if count)
-        return f"used {self.kept.total():,} of {self.kept.total() + self.dropped.total():,} rows{mapped}{reasons}"
+        return rows_in_words(self.kept.total(), others, mapped)

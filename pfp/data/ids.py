@@ -115,10 +115,14 @@ def require_cover(source: str | Path, what: str, covered: int, needed: pl.Series
         raise InputError.at(source, f"{problem} Use the same ids, or give data.id_map")
 
 
-def log_rows(source: str | Path, used: int, unused: dict[str, int]) -> None:
+def rows_in_words(used: int, unused: dict[str, int], remark: str = "") -> str:
     """`unused` counts rows by what is the matter with them, as in "name other proteins"."""
     reasons = "".join(f"; {count:,} {reason}" for reason, count in unused.items() if count)
-    log.info(f"{source}: used {used:,} of {used + sum(unused.values()):,} rows{reasons}.")
+    return f"used {used:,} of {used + sum(unused.values()):,} rows{remark}{reasons}"
+
+
+def log_rows(source: str | Path, used: int, unused: dict[str, int]) -> None:
+    log.info(f"{source}: {rows_in_words(used, unused)}.")
 
 
 def refuse_repeats(source: str | Path, ids: pl.Series, values: np.ndarray, what: str) -> None:

@@ -29,6 +29,16 @@ SAVE_EVERY = 1024
 WIDEST = 480
 
 
+def principal_axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A mean, axes and rising variances: `(vectors - mean) @ axes` are the components of the standardised columns."""
+    vectors = vectors.astype(np.float32, copy=False)
+    mean = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+    scale = vectors.std(axis=0) + np.float32(1e-6)
+    standard = (vectors - mean) / scale
+    variances, axes = np.linalg.eigh((standard.T @ standard).astype(np.float64) / len(vectors))
+    return mean, axes / scale[:, None], variances
+
+
 @dataclass
 class Embeddings(Evidence):
     """`vectors` has a row for each protein that has one, and only for those.
@@ -70,11 +80,8 @@ class Embeddings(Evidence):
         """If they are wider than WIDEST, so many leading principal components, in half precision."""
         if self.width <= WIDEST:
             return self
-        sample = self.vectors[:: 1 + len(self.vectors) // 50_000].astype(np.float32)
-        mean, scale = sample.mean(axis=0), sample.std(axis=0) + np.float32(1e-6)
-        standard = (sample - mean) / scale
-        axes = np.linalg.eigh((standard.T @ standard).astype(np.float64))[1][:, -WIDEST:]
-        return self.projected(np.vstack([mean, axes.T / scale], dtype=np.float32))
+        mean, axes, _ = principal_axes(self.vectors[:: 1 + len(self.vectors) // 50_000])
+        return self.projected(np.vstack([mean, axes[:, -WIDEST:].T], dtype=np.float32))
 
     def projected(self, projection: np.ndarray | None) -> Embeddings:
         """Narrowed as others were."""

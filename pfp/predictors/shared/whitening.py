@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
+from pfp.evidence.embeddings import principal_axes
+
 
 def whitening(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A mean and a basis: `(vectors - mean) @ basis` has uncorrelated columns with a variance of about 1."""
-    vectors = vectors.astype(np.float32, copy=False)
-    mean = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
-    scale = vectors.std(axis=0) + np.float32(1e-6)
-    standard = (vectors - mean) / scale
-    variances, axes = np.linalg.eigh((standard.T @ standard).astype(np.float64) / len(vectors))
+    mean, axes, variances = principal_axes(vectors)
     # Faint directions are mostly noise, the more so with few vectors.
     damping = 0.02 + vectors.shape[1] / len(vectors)
-    return mean, (axes / scale[:, None] / np.sqrt(variances + damping)).astype(np.float32)
+    return mean, (axes / np.sqrt(variances + damping)).astype(np.float32)
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ import polars as pl
 from scipy import sparse
 
 from pfp import _core
-from pfp.data.ids import LEAST_COVERED, IdMatcher, require_cover
+from pfp.data.ids import LEAST_COVERED, IdMatcher, require_cover, rows_in_words
 from pfp.errors import InputError
 from pfp.workflows.evaluation.benchmark import Benchmark
 from pfp.workflows.evaluation.rules import Rules
@@ -78,8 +78,8 @@ def in_words(counts: dict[str, Any]) -> str:
         "obsolete": "name an obsolete term",
         "unknown": "name a term that the ontology lacks",
     }
-    unused = "".join(f"; {counts[key]:,} {reason}" for key, reason in reasons.items() if counts[key])
-    return f"{counts['method']}: used {counts['used']:,} of {counts['rows']:,} rows{unused}."
+    unused = {reason: counts[key] for key, reason in reasons.items()}
+    return f"{counts['method']}: {rows_in_words(counts['used'], unused)}."
 
 
 def _with_rows(rows: pl.DataFrame, ids: pl.Enum, matcher: IdMatcher) -> tuple[pl.DataFrame, pl.Series]:
