@@ -1,7 +1,7 @@
 """task=predict beside a plain DIAMOND search: python benchmarks/predict.py FOLDER [PROTEINS]
 
 FOLDER is that of genomes.py. The queries are distinct proteins of the families that its reference lacks. With PROTEINS,
-only pfp is run, on so many: the same ones again and again, each time with a residue changed.
+only pfp is run, on so many: the same ones again and again, each time with a residue put in.
 """
 
 import sys
