@@ -81,8 +81,9 @@ class SortedColumns:
     def discretise(self) -> tuple[Indices, Singles, NDArray[np.uint32], NDArray[np.uint32]]:
         """Column, threshold, positives above and negatives above of each MDL cut, highest threshold first."""
     def random_tree(
-        self, tries: int, bootstrap: bool, seed: int
-    ) -> tuple[Indices, Singles, Indices, Indices, Doubles]: ...
+        self, tries: int, bootstrap: bool, gini: bool, seed: int
+    ) -> tuple[Indices, Singles, Indices, Indices, np.ndarray, np.ndarray]:
+        """Each node's column, threshold, low child, high child, positives and rows."""
 
 class CountedSearch:
     def __init__(self, sorted: SortedColumns, target: bool) -> None: ...

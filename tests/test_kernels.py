@@ -395,7 +395,7 @@ def test_no_arguments_make_the_bindings_panic():
         lambda: columns().stumps(reals(), reals(), False),
         lambda: columns().discretise(),
         lambda: columns().rows_above(number(), reals(size=1)[0]),
-        lambda: columns().random_tree(number(), True, 0),
+        lambda: columns().random_tree(number(), True, False, 0),
         lambda: _core.CountedSearch(columns(), True).by_information(
             bytes([number() % 9] + [0] * 7), number(), number()
         ),

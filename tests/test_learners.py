@@ -8,6 +8,7 @@ from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -18,11 +19,13 @@ from pfp import HeterogeneousEnsemble, KmerFrequencies
 from pfp.ensembles.bagged import BaggedLearners, LabelledRows
 from pfp.ensembles.catalogue import ENSEMBLES, ensemble_scores, fit_ensemble
 from pfp.ensembles.frozen import freeze
+from pfp.ensembles.votes import NeighbourVote
 from pfp.evidence.matrix import FeatureMatrix
 from pfp.learners import C45, AdaBoost, Logistic, LogitBoost, NaiveBayes, Part, Ripper, paper_learners
 from pfp.learners.bag import Queries
 from pfp.learners.diagram import Diagram
 from pfp.learners.foreign import as_learner, seeded
+from pfp.learners.full_tree import FullTree
 from pfp.learners.gain_ratio import pessimistic_errors
 from pfp.learners.shallow_forest import ShallowForest
 from pfp.store.digest import derive_seed
@@ -32,7 +35,9 @@ WEKA = {"nb": 0.782, "lr": 0.749, "sgd": 0.750, "vp": 0.683, "ab": 0.618, "c45":
 WEKA |= {"lb": 0.672, "rt": 0.628, "rf": 0.737, "ripper": 0.643, "part": 0.641, "knn": 0.602}
 
 
-@parametrize_with_checks([*paper_learners().values(), ShallowForest(trees=10), HeterogeneousEnsemble(bags=1, folds=2)])
+@parametrize_with_checks(
+    [*paper_learners().values(), ShallowForest(trees=10), FullTree(), HeterogeneousEnsemble(bags=1, folds=2)]
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -181,3 +186,30 @@ def test_part_takes_the_largest_leaf_of_each_partial_tree_as_a_rule():
     # What the first rule leaves is pure, so the second is the default. A whole tree would have had three leaves.
     assert tests == [[(0, False), (1, False)], []]
     assert [value > 0.5 for _, value in rules] == [False, True]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_full_tree_splits_as_well_as_scikit_learns(seed):
+    """The two may settle ties otherwise, so each node is set against a stump on its own rows."""
+    random = np.random.default_rng(seed)
+    X = np.repeat(random.random((200, 4), dtype=np.float32), 2, axis=0)
+    y = random.random(len(X)) < X[:, 0] * X[:, 1]
+    tree, pending = FullTree(seed).fit(X, y).model_, [(0, np.arange(len(y)))]
+    for node, rows in pending:
+        stump = DecisionTreeClassifier(max_depth=1).fit(X[rows], y[rows]).tree_
+        best = (stump.impurity * stump.n_node_samples)[stump.feature < 0].sum()
+        sides = [rows]
+        if tree.columns[node] >= 0:
+            is_above = X[rows, tree.columns[node]] > tree.thresholds[node]
+            sides = [rows[~is_above], rows[is_above]]
+            pending += zip((tree.low[node], tree.high[node]), sides, strict=True)
+        assert sum(2 * len(side) * y[side].var() for side in sides) == pytest.approx(best)
+        assert tree.values[node] == pytest.approx(y[rows].mean())
+    assert len(pending) > 50
+
+
+def test_the_vote_of_neighbours_is_scikit_learns():
+    random = np.random.default_rng(0)
+    X, y = random.random((700, 6)) @ random.random((6, 6)), random.integers(2, size=500)
+    peer = KNeighborsClassifier().fit(X[:500], y).predict_proba(X[500:])
+    np.testing.assert_allclose(NeighbourVote().fit(X[:500], y).predict_proba(X[500:]), peer)

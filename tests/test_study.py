@@ -37,7 +37,7 @@ PINNED = {
     **{"rf": 1.55525, "ripper": 1.34691, "part": 1.38291, "knn": 1.5672},
     **{"mean": 1.72645, "ces": 1.73894, "stack_lr": 1.7749, "stack_nb": 1.76007},
     **{"stack_rf": 1.74697, "stack_sgd": 1.7616, "stack_ab": 1.73058, "stack_lb": 1.72887},
-    **{"stack_dt": 1.37107, "stack_knn": 1.56646},
+    **{"stack_dt": 1.36951, "stack_knn": 1.56646},
 }
 
 

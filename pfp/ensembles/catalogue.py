@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.naive_bayes import GaussianNB
-from sklearn.tree import DecisionTreeClassifier
 
 from pfp.ensembles.averages import CES, Mean
 from pfp.ensembles.votes import NeighbourVote
 from pfp.errors import require_choice
 from pfp.learners import AdaBoost
 from pfp.learners.foreign import seeded
+from pfp.learners.full_tree import FullTree
 from pfp.learners.shallow_forest import ShallowForest
 
 ENSEMBLES: dict[str, Any] = {
@@ -26,7 +26,7 @@ ENSEMBLES: dict[str, Any] = {
     "stack_sgd": SGDClassifier(loss="log_loss"),
     "stack_ab": AdaBoost(rounds=50),
     "stack_lb": HistGradientBoostingClassifier(max_depth=3, max_bins=63, l2_regularization=1.0, early_stopping=False),
-    "stack_dt": DecisionTreeClassifier(),
+    "stack_dt": FullTree(),
     "stack_knn": NeighbourVote(),
 }
 

@@ -10,7 +10,6 @@ import numpy as np
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.naive_bayes import GaussianNB
-from sklearn.tree import DecisionTreeClassifier
 
 from pfp.ensembles.averages import Mean
 from pfp.ensembles.votes import NeighbourVote, share_of_neighbours
@@ -81,9 +80,6 @@ def freeze(ensemble: Any) -> BagModel:
         return Picks(np.array(ensemble.picks_))
     if isinstance(ensemble, GaussianNB):
         return Gaussians(ensemble.theta_, ensemble.var_, ensemble.class_prior_)
-    if isinstance(ensemble, DecisionTreeClassifier):
-        tree = ensemble.tree_
-        return _tree(tree.feature, tree.threshold, tree.children_left, tree.children_right, tree.value[:, 0, 1])
     if isinstance(ensemble, NeighbourVote):
         return Votes(ensemble.points_, ensemble.labels_, ensemble.n_neighbors)
     # scikit-learn has no public view of these trees. Only saving reads them, and a test compares the scores.

@@ -13,7 +13,8 @@ from pfp.learners.diagram import Diagram
 def _grow(bag: Bag, tries: int | None, bootstrap: bool, seed: int) -> Diagram:
     tries = bag.features.csr.shape[1].bit_length() if tries is None else tries
     require_count("tries", tries, 1)
-    return Diagram(*bag.columns.random_tree(tries, bootstrap, seed))
+    columns, thresholds, low, high, positives, sizes = bag.columns.random_tree(tries, bootstrap, False, seed)
+    return Diagram(columns, thresholds, low, high, (positives + 1) / (sizes + 2))
 
 
 class RandomTree(Learner):

@@ -7,7 +7,8 @@ use numpy::{IntoPyArray, PyReadonlyArray1 as In};
 use pyo3::prelude::*;
 use std::sync::Arc;
 
-type Nodes<'py> = (Array<'py, i32>, Array<'py, f32>, Array<'py, i32>, Array<'py, i32>, Array<'py, f64>);
+type Nodes<'py> =
+    (Array<'py, i32>, Array<'py, f32>, Array<'py, i32>, Array<'py, i32>, Array<'py, u32>, Array<'py, u32>);
 
 fn words(bitmap: &[u8]) -> Vec<u64> {
     bitmap.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes)).collect()
@@ -50,14 +51,15 @@ impl SortedColumns {
         )
     }
 
-    fn random_tree<'py>(&self, py: Python<'py>, tries: usize, bootstrap: bool, seed: u64) -> Nodes<'py> {
-        let tree = py.detach(|| random_tree::grow(&self.0, tries, bootstrap, seed));
+    fn random_tree<'py>(&self, py: Python<'py>, tries: usize, bootstrap: bool, gini: bool, seed: u64) -> Nodes<'py> {
+        let tree = py.detach(|| random_tree::grow(&self.0, tries, bootstrap, gini, seed));
         (
             tree.columns.into_pyarray(py),
             tree.thresholds.into_pyarray(py),
             tree.low.into_pyarray(py),
             tree.high.into_pyarray(py),
-            tree.values.into_pyarray(py),
+            numpy::PyArray1::from_iter(py, tree.counts.iter().map(|counts| counts.positives)),
+            numpy::PyArray1::from_iter(py, tree.counts.iter().map(|counts| counts.total())),
         )
     }
 }

@@ -22,6 +22,12 @@ impl Counts {
         u32::from(self.positives > 0) + u32::from(self.negatives > 0)
     }
 
+    /// Gini impurity times rows.
+    #[inline]
+    pub fn gini(self) -> f64 {
+        2.0 * f64::from(self.positives) * f64::from(self.negatives) / f64::from(self.total())
+    }
+
     /// Whether this part of `whole` has more than its share of positives.
     #[inline]
     pub fn is_richer_than(self, whole: Self) -> bool {

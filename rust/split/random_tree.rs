@@ -3,14 +3,14 @@
 use super::columns::{Cuts, SortedColumns, between};
 use super::entropy::{Counts, NEGLIGIBLE};
 
-/// The arrays of a [`crate::learning::diagram::Diagram`]; a leaf's value is its share of positives, with Laplace's correction.
+/// The arrays of a [`crate::learning::diagram::Diagram`], with each node's class counts in place of its value.
 #[derive(Default)]
 pub struct Tree {
     pub columns: Vec<i32>,
     pub thresholds: Vec<f32>,
     pub low: Vec<i32>,
     pub high: Vec<i32>,
-    pub values: Vec<f64>,
+    pub counts: Vec<Counts>,
 }
 
 impl Tree {
@@ -19,8 +19,8 @@ impl Tree {
         self.thresholds.push(0.0);
         self.low.push(-1);
         self.high.push(-1);
-        self.values.push(f64::from(counts.positives + 1) / f64::from(counts.total() + 2));
-        self.values.len() - 1
+        self.counts.push(counts);
+        self.counts.len() - 1
     }
 }
 
@@ -67,7 +67,17 @@ impl Pending {
 }
 
 /// Grow a tree on the bag, or on a resample of it. Each node tries `tries` columns, and more until one gains.
-pub fn grow(sorted: &SortedColumns, tries: usize, bootstrap: bool, seed: u64) -> Tree {
+///
+/// The gain is in entropy, or with `gini` in Gini impurity.
+pub fn grow(sorted: &SortedColumns, tries: usize, bootstrap: bool, gini: bool, seed: u64) -> Tree {
+    if gini {
+        grow_by(sorted, tries, bootstrap, seed, Counts::gini)
+    } else {
+        grow_by(sorted, tries, bootstrap, seed, |counts| sorted.entropy.of(counts))
+    }
+}
+
+fn grow_by(sorted: &SortedColumns, tries: usize, bootstrap: bool, seed: u64, impurity: impl Fn(Counts) -> f64) -> Tree {
     let mut random = fastrand::Rng::with_seed(seed);
     let height = sorted.height() as u32;
     let mut weights = vec![Counts::default(); sorted.height()];
@@ -87,7 +97,7 @@ pub fn grow(sorted: &SortedColumns, tries: usize, bootstrap: bool, seed: u64) ->
         if whole.classes() < 2 {
             continue;
         }
-        let (mut best, mut lowest) = (None, sorted.entropy.of(whole) - NEGLIGIBLE);
+        let (mut best, mut lowest) = (None, impurity(whole) - NEGLIGIBLE);
         for drawn in 0..deck.len() {
             if drawn >= tries && best.is_some() {
                 break;
@@ -102,7 +112,7 @@ pub fn grow(sorted: &SortedColumns, tries: usize, bootstrap: bool, seed: u64) ->
             let (rows, values) = (&sorted.rows[span.clone()], &sorted.values[span]);
             let found = pending.find(sorted, &groups, deck[drawn], &mut ranks);
             let mut cut = |above, upper: f32, lower: f32| {
-                let left = if upper > lower { sorted.entropy.after(above, whole) } else { f64::INFINITY };
+                let left = if upper > lower { impurity(above) + impurity(whole - above) } else { f64::INFINITY };
                 if left < lowest {
                     (best, lowest) = (Some((deck[drawn], between(upper, lower), above)), left);
                 }
@@ -136,8 +146,9 @@ mod tests {
         let matrix = OwnedCsr::from_dense(&[&[1.0, 1.0, 1.0], &[1.0, 0.0, 1.0]]);
         let sorted = SortedColumns::new(matrix.view(), &[0, 1], &[true, false]).unwrap();
         for seed in 0..10 {
-            let tree = grow(&sorted, 1, false, seed);
-            assert_eq!((tree.columns, tree.values), (vec![1, -1, -1], vec![0.5, 1.0 / 3.0, 2.0 / 3.0]));
+            let tree = grow(&sorted, 1, false, false, seed);
+            let positives: Vec<u32> = tree.counts.iter().map(|counts| counts.positives).collect();
+            assert_eq!((tree.columns, positives), (vec![1, -1, -1], vec![1, 0, 1]));
         }
     }
 }

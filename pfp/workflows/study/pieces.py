@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from time import process_time
 from typing import Literal
 
@@ -18,6 +18,7 @@ from pfp.ensembles.out_of_fold import Fold, out_of_fold
 from pfp.errors import StorageError
 from pfp.evidence.matrix import FeatureMatrix
 from pfp.learners import NearestNeighbour
+from pfp.learners.bag import Queries
 from pfp.learners.neighbour_lists import neighbour_lists
 from pfp.store.arrays import Bundle
 from pfp.store.digest import derive_seed, digest
@@ -38,6 +39,7 @@ class Pieces:
         self.plan = plan
         self._entry = cache(self._load)
         self._matrix = cache(self._load_matrix)
+        self._queries = lru_cache(len({base.entry for base in plan.bases}))(self._test_rows)
         shared = self._entry(plan.labels)
         self.ids, self.fold_names = shared.notes["ids"], shared.notes["folds"]
         self.labels = shared.arrays["labels"]
@@ -100,7 +102,8 @@ class Pieces:
                 learners, self.plan.bags.count, self.plan.bags.bootstrap, (self.plan.seed, term.id)
             )
             data, fold = LabelledRows(features, self.labels[term.row]), Fold(str(split), *self.folds.rows(split))
-            ((bagged, queries),) = out_of_fold(template, data, [fold])
+            ((bagged, _),) = out_of_fold(template, data, [fold])
+            queries = self._queries(entry, split)
             keys = {base.name: base.key for base in bases}
             piece.arrays |= {keys[name]: scores for name, scores in bagged.score(queries).items()}
             piece.notes |= {keys[name]: bagged.seconds[name] for name in learners}
@@ -124,6 +127,10 @@ class Pieces:
             if (weights := learner_weights(ensemble, scores.shape[1])) is not None:
                 piece.arrays[f"{name}.weights"] = weights
             piece.notes[name] = process_time() - start
+
+    def _test_rows(self, entry: str, split: Split) -> Queries:
+        """The last split's are kept, so that the next term need not index them again."""
+        return Queries(self._matrix(entry), self.folds.rows(split)[1])
 
     def _load(self, name: str) -> Bundle:
         if (entry := self.plan.cache.load(name)) is None:

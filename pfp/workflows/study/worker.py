@@ -5,7 +5,9 @@ from __future__ import annotations
 import traceback
 import warnings
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
@@ -17,6 +19,9 @@ from pfp.workflows.study.folder import TermFiles
 from pfp.workflows.study.pieces import Effort, Pieces
 from pfp.workflows.study.plan import Plan, Term
 from pfp.workflows.study.summary import summarise
+
+# More would save little, and a term is finished only with its group.
+TERMS_TOGETHER = 8
 
 
 def share_out(terms: Sequence[Term], jobs: int) -> list[list[Term]]:
@@ -46,6 +51,14 @@ def advance(pieces: Pieces, term: Term, effort: Effort) -> bool:
     return True
 
 
+def _fit_by_split(pieces: Pieces, terms: Sequence[Term]) -> None:
+    """Fit the terms' learners one split after another, since they share each split's test rows."""
+    for fold in sorted({fold for term in terms for fold in term.folds}):
+        for split, term in product(pieces.folds.splits(fold), terms):
+            if fold in term.folds:
+                pieces.base(term, split, "free")
+
+
 def work(plan: Plan, own: Collection[str], help_others: bool) -> None:
     """Finish the terms in `own`. A term that fails is noted, and does not stop the rest."""
     pieces = Pieces(plan)
@@ -62,6 +75,13 @@ def work(plan: Plan, own: Collection[str], help_others: bool) -> None:
             return True
 
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        for start in range(0, len(mine), TERMS_TOGETHER):
+            group = mine[start : start + TERMS_TOGETHER]
+            # `attempt` meets any failure again, and notes it under its term.
+            with suppress(Exception):
+                _fit_by_split(pieces, group)
+            for term in group:
+                attempt(term, "free")
         left = mine + others
         for _ in range(2):
             left = [term for term in left if not attempt(term, "free")]
