@@ -15,6 +15,7 @@ from pfp.formats.accretion import read_accretion
 from pfp.formats.annotations import read_annotations, read_predictions
 from pfp.formats.domains import read_domains
 from pfp.formats.expression import read_expression
+from pfp.formats.fasta import read_fasta
 from pfp.formats.groups import read_groups
 from pfp.formats.hits import read_hits
 from pfp.formats.id_map import read_id_map
@@ -331,3 +332,9 @@ def test_not_denies_however_it_is_typed(tmp_path, qualifier):
 
 def test_accents_are_the_same_whether_joined_or_apart(tmp_path):
     assert positives(write(tmp_path / "a", f"ge\u0301ne\t{A}\n")) == [("g\xe9ne", A, None)]
+
+
+def test_a_header_pasted_with_unbreakable_spaces_keeps_its_fields(tmp_path):
+    header = ">P1 A kinase OS=Escherichia coli OX=562 GN=abc".replace(" ", "\xa0")
+    (rows,) = read_fasta(write(tmp_path / "a.fa", f"{header}\nMKVLEEFW\n"))
+    assert rows["product", "organism", "taxon", "gene"].row(0) == ("A kinase", "Escherichia coli", 562, "abc")

@@ -70,7 +70,7 @@ def _parse(path: Path, text: str, first_line: int) -> pl.DataFrame:
     titles, *entries = ("\n" + text).split("\n>")
     entry, word, sequence = pl.col("entry"), pl.col("word"), pl.col("sequence")
     lengths = entry.str.count_matches("\n", literal=True) + 1
-    header = entry.str.extract(r"^([^\n]*)").str.strip_chars()
+    header = entry.str.extract(r"^([^\n]*)").str.replace_all("\xa0", " ", literal=True).str.strip_chars()
     rows = pl.DataFrame({"entry": entries}, schema={"entry": pl.String}).select(
         word=header.str.extract(r"^(\S+)"),
         second_word=header.str.extract(r"^\S+\s+(\S+)"),
